@@ -15,7 +15,7 @@ from driftbook.datasets import load_pv
 from driftbook.plants import INPUTS, make_plant
 from driftbook.streams import PRIORS
 
-FIRST_SEED = 3000
+FIRST_SEED = 4000
 PLANTS: dict[str, dict[str, float]] = {
     "noise": {},
     "late results": {"delay": 12},

@@ -1,6 +1,7 @@
 """The default learner: single calls, replays, saving and loading."""
 
 import copy
+import itertools
 import subprocess
 import sys
 import tempfile
@@ -57,7 +58,8 @@ def _single_calls(labels: int) -> Iterator[Row]:
     points = np.column_stack([x, t])
     peer = GPy.models.GPRegression(points[:labels], y[:labels, None], DriftKernel(INPUTS))
 
-    ours = best_time(lambda: learner.query_one(x[-1], t[-1]), 5, 1000)
+    asked, clock = copy.deepcopy(learner), itertools.count(t[-1], 0.001)
+    ours = best_time(lambda: asked.query_one(x[-1], next(clock)), 5, 1000)
     theirs = best_time(lambda: peer.predict(points[-1:]), 5, 200)
     yield Row("DEAL query_one", size, ours, "GPy predict", theirs)
 

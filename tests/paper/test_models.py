@@ -11,7 +11,7 @@ from driftbook import DEAL, make_stream, replay
 from driftbook.active.baselines import CM, fixed_gp
 from driftbook.active.paper import TRUE_PARAMETERS
 from driftbook.gp import evidence, exact
-from driftbook.gp.evidence import drift_evidence, label_pairs
+from driftbook.gp.evidence import drift_evidence
 from driftbook.gp.exact import ExactGP
 from driftbook.gp.gpy_model import DriftKernel, GPyModel
 from driftbook.gp.inverse import invert
@@ -102,7 +102,7 @@ def test_posterior_matches_gpy_in_any_dimension_and_order(seed, n_inputs, l_r, v
 @problems
 def test_likelihood_and_gradient_match_gpy(seed, n_inputs, l_r, v_b):
     x, t, y = labels(seed, n_inputs)
-    ours = drift_evidence(label_pairs(x, t), y, np.log([l_r, v_b, 1e-4]))
+    ours = drift_evidence(np.c_[x, t, y].T.copy(), np.log([l_r, v_b, 1e-4]))
     kernel, noise = DriftKernel(n_inputs, ours.scale, l_r, v_b), 1e-4 * ours.scale
     model = GPy.models.GPRegression(np.c_[x, t], y[:, None], kernel, noise_var=noise - JITTER)
     by_log = model.gradient * [ours.scale, l_r, v_b, noise]
@@ -136,7 +136,7 @@ def test_the_scale_and_the_information_are_their_formulas(fits, monkeypatch):
     inverse = np.linalg.inv(correlation(theta))
     alpha, steps = inverse @ y, 1e-5 * np.eye(3)
     u = np.array([(correlation(theta + h) - correlation(theta - h)) / 2e-5 @ alpha for h in steps])
-    ours = drift_evidence(label_pairs(x, t), y, theta)
+    ours = drift_evidence(np.c_[x, t, y].T.copy(), theta)
     assert ours.scale == pytest.approx(y @ alpha / len(y))
     expected = u @ inverse @ u.T - np.outer(u @ alpha, u @ alpha) / (y @ alpha)
     np.testing.assert_allclose(ours.information, expected / (2 * ours.scale), rtol=1e-5)
@@ -151,7 +151,7 @@ def test_both_models_find_the_same_maximum():
         model.fit(5, np.random.default_rng(0))
     x, t, y = fast.labels
     best = [
-        drift_evidence(label_pairs(x, t), y, np.log([found["l_r"], found["v_b"], 4e-8])).value
+        drift_evidence(np.c_[x, t, y].T.copy(), np.log([found["l_r"], found["v_b"], 4e-8])).value
         for found in (fast.parameters, slow.parameters)
     ]
     assert best[0] == pytest.approx(best[1], abs=0.03)

@@ -47,8 +47,8 @@ def test_checks_thin_out_but_never_stop_on_a_constant():
     run = replay(DEAL(1.0), np.arange(40_000), np.ones(40_000), np.full(40_000, 7.0))
     gaps = np.diff(np.flatnonzero(run.measured))
     assert (run["mean"][1:] == 7).all()
-    assert run.measured.sum() < 70 and run.measured[-10_000:].any()
-    assert gaps[-1] > 3 * gaps[15]
+    assert run.measured.sum() < 70 and run.measured[-5000:].any()
+    assert gaps[-1] > 3 * gaps[12]
 
 
 @pytest.mark.parametrize("delay", [0, 5])
@@ -166,13 +166,13 @@ def test_labels_that_nobody_asked_for_cost_no_budget():
     assert learner.query_one(5.0, 10)[1]
 
 
-@pytest.mark.parametrize("target", [0.01, 0.35, 0.45])
+@pytest.mark.parametrize("target", [0.01, 0.35, 0.4])
 def test_a_target_below_the_noise_warns_once_and_stops_measuring(target):
     with pytest.warns(UserWarning, match="reachable error is about") as caught:
         run = replay(DEAL(target), *line(4000, noise=0.5))
     assert len(caught) == 1
     assert 0.4 < float(str(caught[0].message).split("about ")[1].split(". ")[0]) < 0.7
-    assert run.measured[2000:].mean() < 0.05 and run.measured.mean() < 0.11
+    assert run.measured[2000:].mean() < 0.05 and run.measured.mean() < 0.08
     assert run_rmse(run[2000:], before=True) < 1.34 * 0.5
 
 

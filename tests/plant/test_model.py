@@ -22,15 +22,15 @@ def bank():
 def slow_covariance(p, a, b):
     za, zb = a[k.Z :] * p[k.RELEVANCE :], b[k.Z :] * p[k.RELEVANCE :]
     lag = p[k.RATE] * abs(a[k.TIME] - b[k.TIME])
-    kinds = [1, min(a[k.TIME], b[k.TIME]), (1 + lag ** (1 + p[k.SMOOTH]) / 16) ** -16]
+    kinds = [1, min(a[k.TIME], b[k.TIME]), (1 + lag ** (1 + p[k.SMOOTH]) / 2) ** -2]
     kinds += [np.cos(p[k.FREQUENCY] * (a[k.TIME] - b[k.TIME])), min(a[k.JUMPS], b[k.JUMPS])]
-    ways = [1, za @ zb, (1 + p[k.SHARPNESS] * np.sum((za - zb) ** 2) / 32) ** -16]
+    ways = [1, za @ zb, (1 + p[k.SHARPNESS] * np.sum((za - zb) ** 2) / 4) ** -2]
     return kinds @ p[:15].reshape(5, 3) @ ways
 
 
 @pytest.mark.parametrize("member", range(4))
 def test_the_growing_factor_and_the_fit_share_the_formula(bank, member):
-    labels, p = bank._standard(bank.labels), parameters(bank.theta[member])
+    labels, p = bank.standard(bank.labels), parameters(bank.theta[member])
     slow = np.array([[slow_covariance(p, a, b) for a in labels.bare.T] for b in labels.bare.T])
     slow += np.diag(p[k.NOISE] + labels.extra_noise)
     factor = np.tril(bank.members.factor[member, :40, :40])
@@ -42,7 +42,7 @@ def test_the_growing_factor_and_the_fit_share_the_formula(bank, member):
 
 @pytest.mark.parametrize("member", range(4))
 def test_the_gradient_matches_finite_differences(bank, member):
-    labels, median = bank._standard(bank.labels), prior(4)[member]
+    labels, median = bank.standard(bank.labels), prior(4)[member]
     free = np.setdiff1d(np.flatnonzero(median > -50), [k.SMOOTH, k.BENT])
     theta = median.copy()
     theta[free] += np.random.default_rng(0).normal(0, 0.3, len(free))

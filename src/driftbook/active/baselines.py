@@ -8,13 +8,12 @@ import math
 
 import numpy as np
 
-from driftbook.active.paper import TRUE_PARAMETERS, Cycle, Refit, read_fixed
+from driftbook.active.paper import TRUE_PARAMETERS, Cycle, Model, Refit, read_fixed
 from driftbook.cache import compiled
 from driftbook.checks import Floats, between, count, positive
 from driftbook.gp.exact import ExactGP
 from driftbook.gp.kalman import KalmanGP
 from driftbook.gp.kernels import DriftParameters
-from driftbook.gp.model import Model
 
 
 class LastValue:

@@ -3,7 +3,7 @@
 import math
 import os
 from dataclasses import asdict
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
@@ -13,12 +13,32 @@ from driftbook.active.schema import DAY, Schema
 from driftbook.checks import Floats, count, positive
 from driftbook.gp.exact import MAX_LABELS, ExactGP, Run
 from driftbook.gp.kernels import DriftParameters
-from driftbook.gp.model import Model
 
 Refit = Literal["every", "growth"]
 #: The values in the authors' code, which are the true ones for the default `brownian` stream.
 TRUE_PARAMETERS = {"v_r": 0.25, "l_r": 0.1, "v_b": 0.01}
 _GROWTH = 1.2
+
+
+class Model(Protocol):
+    """A regression over inputs and time that takes one label at a time.
+
+    One whose parameters can be learned also has `fit(starts, rng)`, which maximises the likelihood
+    once from the current values and then from random ones.
+    """
+
+    n_labels: int
+
+    def scan(
+        self, x: Floats, t: Floats, start: int, stop: int, limit: float, mean: Floats, std: Floats
+    ) -> int:
+        """Fill `mean` and `std` from row `start` on, for x (rows, inputs) and t (rows,).
+
+        Return the first row whose variance reaches `limit`, or `stop` if none before it does.
+        """
+
+    def add(self, x: Floats, t: float, y: float) -> None:
+        """Condition on one more label."""
 
 
 class Cycle(Learner):

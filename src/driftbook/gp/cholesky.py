@@ -21,8 +21,18 @@ def solve_lower(factor: Floats, n: int, b: Floats, solved: int = 0) -> float:
 
     The first `solved` entries of b already hold their answer.
     """
-    for i in range(solved, n):
-        b[i] = (b[i] - dot(factor[i], b, i)) * (1.0 / factor[i, i])
+    blocks_end = n - (n - solved) % 4
+    for i in range(solved, blocks_end, 4):  # four rows share each pass over b
+        p, q, r, s = b[i], b[i + 1], b[i + 2], b[i + 3]
+        f, g, h, k = factor[i], factor[i + 1], factor[i + 2], factor[i + 3]
+        for j in range(i):
+            p, q, r, s = p - f[j] * b[j], q - g[j] * b[j], r - h[j] * b[j], s - k[j] * b[j]
+        b[i] = p = p * (1 / f[i])
+        b[i + 1] = q = (q - g[i] * p) * (1 / g[i + 1])
+        b[i + 2] = r = (r - h[i] * p - h[i + 1] * q) * (1 / h[i + 2])
+        b[i + 3] = (s - k[i] * p - k[i + 1] * q - k[i + 2] * r) * (1 / k[i + 3])
+    for i in range(blocks_end, n):
+        b[i] = (b[i] - dot(factor[i], b, i)) * (1 / factor[i, i])
     return dot(b, b, n)
 
 

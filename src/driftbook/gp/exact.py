@@ -8,12 +8,10 @@ from driftbook.cache import compiled
 from driftbook.checks import Floats
 from driftbook.gp.cholesky import append_row, dot, solve_lower
 from driftbook.gp.evidence import maximise
-from driftbook.gp.kernels import JITTER, DriftParameters, rbf, squared_distance
+from driftbook.gp.kernels import JITTER, DriftParameters, T, Y, distances, rbf
 
 MAX_LABELS = 10_000
-_T, _Y = -2, -1  # a label's row is its inputs, then these
-# The kernel's parameters, the labels, and the Cholesky factor L with L⁻¹y in its last row. Rows
-# after the last label are spare, and a NaN time marks that row of L as not ready.
+# The kernel's parameters, the labels, and the Cholesky factor L with L⁻¹y in its last row.
 _Posterior = tuple[Floats, Floats, Floats]
 Run = tuple[Floats, Floats, Floats, Floats, Floats, np.ndarray]  # x, t, y, mean, std, measured
 
@@ -28,7 +26,7 @@ class ExactGP:
 
     def __init__(self, kernel: DriftParameters, *, learn_noise: bool = False) -> None:
         self.learn_noise, self.n_labels = learn_noise, 0
-        self._state = np.array(kernel, float), np.empty((0, 2)), np.empty((1, 0))
+        self._state = np.array(kernel, float), np.empty((2, 0)), np.empty((2, 0))
 
     @property
     def kernel(self) -> DriftParameters:
@@ -41,8 +39,8 @@ class ExactGP:
     @property
     def labels(self) -> tuple[Floats, Floats, Floats]:
         """Copies of x (n, inputs), t (n,) and y (n,), in the order learned."""
-        known = self._state[1][: self.n_labels]
-        return known[:, :_T].copy(), known[:, _T].copy(), known[:, _Y].copy()
+        known = self._state[1][:, : self.n_labels].copy()
+        return known[:T].T, known[T], known[Y]
 
     def scan(
         self, x: Floats, t: Floats, start: int, stop: int, limit: float, mean: Floats, std: Floats
@@ -50,28 +48,28 @@ class ExactGP:
         return _scan(self._state, self.n_labels, x, t, start, stop, limit, mean, std)
 
     def add(self, x: Floats, t: float, y: float) -> None:
-        if self.n_labels == len(self._state[1]):
-            self._grow(len(x))
-        _add(self._state, self.n_labels, x[None], 0, t, y)
+        self._make_room(len(x))
+        _add(self._state, self.n_labels, x, t, y, False)
         self.n_labels += 1
 
     def play(self, run: Run, row: int, limit: float, most: int) -> int:
         """Alternate `scan` and `add` from `row` on, up to `most` labels. Returns the next row."""
-        if self.n_labels == len(self._state[1]):
-            self._grow(run[0].shape[1])
-        most = min(most, len(self._state[1]))
+        most = min(most, self._make_room(run[0].shape[1]))
         row, self.n_labels = _play(self._state, self.n_labels, run, row, limit, most)
         return row
 
     def fit(self, starts: int, rng: np.random.Generator) -> None:
         guesses = [self.kernel] + [DriftParameters.random(rng) for _ in range(starts - 1)]
-        (x, t, y), (kernel, labels, _) = self.labels, self._state
-        if best := maximise(x, t, y, guesses, self.learn_noise):
-            kernel[:], labels[:, _T] = best, math.nan
-            _add_all(self._state, x, t, y)
+        known = self._state[1][:, : self.n_labels].copy()
+        if best := maximise(known, guesses, self.learn_noise):
+            self._state[0][:] = best
+            _add_all(self._state, known.T.copy())
 
-    def _grow(self, n_inputs: int) -> None:
+    def _make_room(self, n_inputs: int) -> int:
+        """Make sure that one more label fits, and return how many do."""
         n, (kernel, known, old) = self.n_labels, self._state
+        if n < known.shape[1]:
+            return known.shape[1]
         if n == MAX_LABELS:
             raise ValueError(
                 f"the exact model holds at most {MAX_LABELS:,} labels; "
@@ -79,46 +77,49 @@ class ExactGP:
             )
         # Sizes that are powers of two would make the factor's rows collide in the cache.
         size = min(max(2 * n, 200), MAX_LABELS)
-        labels, factor = np.full((size, n_inputs + 2), math.nan), np.empty((size + 1, size))
+        labels, factor = np.empty((n_inputs + 2, size)), np.empty((size + 2, size))
         if n:
-            labels[:n], factor[:n, :n], factor[-1, :n] = known, old[:-1], old[-1]
+            labels[:, :n], factor[:n, :n], factor[-1, :n] = known, old[:n], old[-1]
         self._state = kernel, labels, factor
+        return size
 
 
-@compiled(inline="always")
-def _covariances(state: _Posterior, n: int, x: Floats, row: int, t: float, out: Floats) -> int:
-    """Fill `out` with the covariances of (x[row], t) with the first n labels.
+@compiled(fastmath=True, error_model="numpy")
+def _whiten(state: _Posterior, n: int, x: Floats, t: float) -> float:
+    """Put L⁻¹k in the factor's spare row n, for (x, t) and n labels, and return its squared length.
 
-    Where x has not moved since the newest label, its row of the factor already holds most of
-    L⁻¹·out. Those entries are copied instead, and their count is returned.
+    Where x has not moved since the newest label, that label's row already holds most of the answer.
     """
-    ((v_r, l_r, v_b, _), labels, factor), solved = state, 0
-    if n and squared_distance(x, row, labels, n - 1) == 0:
-        while solved < n - 1 and labels[solved, _T] <= min(t, labels[n - 1, _T]):
-            out[solved] = factor[n - 1, solved]
-            solved += 1
-    for j in range(solved, n):
-        over_x = rbf(squared_distance(x, row, labels, j) * (1 / l_r**2))
-        out[j] = v_r * over_x * (1 + v_b * min(labels[j, _T], t))
-    return solved
+    (v_r, l_r, v_b, _), labels, factor = state
+    row, times, solved = factor[n], labels[T], 0
+    distances(labels, n, x, l_r, row)
+    unmoved = n > 0 and row[n - 1] == 0
+    for j in range(n):
+        row[j] = v_r * rbf(row[j]) * (1 + v_b * min(times[j], t))
+    while unmoved and solved < n - 1 and times[solved] <= min(t, times[n - 1]):
+        row[solved] = factor[n - 1, solved]
+        solved += 1
+    return solve_lower(factor, n, row, solved)
 
 
 @compiled(error_model="numpy")
-def _add(state: _Posterior, n: int, x: Floats, row: int, t: float, y: float) -> None:
-    """Append label n. If `_scan` has just asked for it, its row of the factor is ready."""
+def _add(state: _Posterior, n: int, x: Floats, t: float, y: float, scanned: bool) -> None:
+    """Append label n. If `_scan` has just stopped at it, its row of the factor is ready."""
     (v_r, _, v_b, noise), labels, factor = state
-    ready = labels[n, _T] == t and squared_distance(x, row, labels, n) == 0
-    solved = n if ready else _covariances(state, n, x, row, t, factor[n])
-    _store(labels[n], x[row], t, y)
+    if not scanned:
+        _whiten(state, n, x, t)
+    for k in range(len(x)):
+        labels[k, n] = x[k]
+    labels[T, n], labels[Y, n] = t, y
     prior = v_r * (1 + v_b * t)
     # In raw units the jitter can be lost in rounding, so it grows with the variance.
-    append_row(factor, factor[-1], n, prior, noise + max(JITTER, 1e-11 * prior), y, solved)
+    append_row(factor, factor[-1], n, prior, noise + max(JITTER, 1e-11 * prior), y, n)
 
 
 @compiled
-def _add_all(state: _Posterior, x: Floats, t: Floats, y: Floats) -> None:
-    for i in range(len(t)):
-        _add(state, i, x, i, t[i], y[i])
+def _add_all(state: _Posterior, rows: Floats) -> None:
+    for n, row in enumerate(rows):
+        _add(state, n, row[:T], row[T], row[Y], False)
 
 
 @compiled
@@ -131,17 +132,10 @@ def _play(
         if row == len(t):
             break
         if not math.isnan(y[row]):
-            _add(state, n, x, row, t[row], y[row])
+            _add(state, n, x[row], t[row], y[row], True)
             measured[row], n = True, n + 1
         row += 1
     return row, n
-
-
-@compiled(inline="always")
-def _store(label: Floats, x: Floats, t: float, y: float) -> None:
-    for k in range(len(x)):
-        label[k] = x[k]
-    label[_T], label[_Y] = t, y
 
 
 @compiled(error_model="numpy")
@@ -150,20 +144,19 @@ def _scan(
     mean: Floats, std: Floats,
 ) -> int:  # fmt: skip
     (v_r, _, v_b, _), labels, factor = state
-    cross, latest, estimate, explained = np.empty(n), 0.0, 0.0, 0.0
+    latest = estimate = explained = 0.0
     for j in range(n):
-        latest = max(latest, labels[j, _T])
+        latest = max(latest, labels[T, j])
     for i in range(start, stop):
         # After the latest label, min(t, t') no longer depends on t.
-        if i == start or t[i - 1] < latest or squared_distance(x, i, x, i - 1) > 0:
-            explained = solve_lower(factor, n, cross, _covariances(state, n, x, i, t[i], cross))
-            estimate = dot(cross, factor[-1], n)
+        changed = i == start or t[i - 1] < latest
+        for k in range(x.shape[1]):
+            changed |= x[i, k] != x[i - 1, k]
+        if changed:
+            explained = _whiten(state, n, x[i], t[i])
+            estimate = dot(factor[n], factor[-1], n)
         variance = max(v_r * (1 + v_b * t[i]) - explained, 0.0)
         mean[i], std[i] = estimate, math.sqrt(variance)
         if variance >= limit:
-            if n < len(labels):
-                _store(labels[n], x[i], t[i], math.nan)
-                for j in range(n):
-                    factor[n, j] = cross[j]
             return i
     return stop

@@ -38,7 +38,7 @@ def sweep_out(a: Floats, n: int) -> float:
     log|R|, or infinity unless R is positive definite.
     """
     if n <= _FITS_IN_CACHE:
-        return _sweep_out(a, n)
+        return sweep_small(a, n)
     factor, failed = dpotrf(a[:n, :n].T)
     if failed:
         return math.inf
@@ -49,7 +49,8 @@ def sweep_out(a: Floats, n: int) -> float:
 
 
 @compiled(fastmath={"reassoc", "contract"}, error_model="numpy")
-def _sweep_out(a: Floats, n: int) -> float:
+def sweep_small(a: Floats, n: int) -> float:
+    """`sweep_out`, compiled."""
     size, log_det, w = len(a), 0.0, aligned_zeros(4, len(a))
     for first in range(0, n, 4):
         # Each pivot k takes row and column k out of `a`, and then subtracts one w·wᵀ.

@@ -1,15 +1,15 @@
 """The DEAL paper's kernel."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
 from driftbook.cache import compiled
 from driftbook.checks import Floats
 
 # GPy adds this to the diagonal in exact inference; the same amount makes the models agree.
 JITTER = 1e-8
+T, Y = -2, -1  # labels are columns: the inputs, then these rows
 
 
 class DriftParameters(NamedTuple):
@@ -30,16 +30,26 @@ class DriftParameters(NamedTuple):
         return cls(*np.logaddexp(0, rng.standard_normal(3)).tolist())
 
 
-@register_jitable
-def rbf(distance: Any) -> Any:
-    """The factor over x, for distance = |x − x'|² / l_r². Its floor of 1e-18 avoids denormals."""
-    return np.exp(-0.5 * np.minimum(distance, 83.0))
+@compiled(fastmath=True, error_model="numpy")
+def rbf(distance: float) -> float:
+    """exp(−distance / 2) to 1e-14, as a series to the 64th power: Numba's exp does not vectorise.
+
+    Its floor of 1e-18 avoids denormals.
+    """
+    exponent, value = min(distance, 83.0) / -128, 1.0
+    for order in range(8, 0, -1):
+        value = 1 + value * exponent / order
+    for _ in range(6):
+        value *= value
+    return value
 
 
-@compiled(inline="always")
-def squared_distance(a: Floats, i: int, b: Floats, j: int) -> float:
-    """|a[i] − b[j]|², for a of shape (rows, inputs). b may have more columns."""
-    total = 0.0
-    for k in range(a.shape[1]):
-        total += (a[i, k] - b[j, k]) ** 2
-    return total
+@compiled(fastmath=True, error_model="numpy")
+def distances(labels: Floats, n: int, x: Floats, l_r: float, out: Floats) -> None:
+    """Fill out[:n] with |x − x'|² / l_r², for the first n labels' inputs x'."""
+    for j in range(n):
+        out[j] = 0.0
+    for k in range(len(x)):
+        own = x[k]
+        for j in range(n):
+            out[j] += ((own - labels[k, j]) / l_r) ** 2

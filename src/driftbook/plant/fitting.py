@@ -9,7 +9,6 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import dposv
 
 from driftbook.checks import Floats
 from driftbook.gp.fitting import Evidence, ascend
@@ -20,7 +19,7 @@ from driftbook.plant.features import VIEWS
 
 INSTANT, CYCLIC, DELAYED, CHANGES = range(4)
 _OFF = -50.0  # the logarithm of what is switched off
-_CHI2_MEDIAN = 0.455
+CHI2_MEDIAN = 0.455
 
 
 def prior(inputs: int) -> Floats:
@@ -30,11 +29,20 @@ def prior(inputs: int) -> Floats:
     theta[:, : k.FREQUENCY] = np.log([*[c.STATIC] * 3, *drifts, c.DRIFT, c.RATE, 1])
     theta[[INSTANT, DELAYED, CHANGES], k.PERIODIC : k.JUMP] = theta[CYCLIC:, k.SMOOTH] = _OFF
     theta[:CHANGES, k.BENT], theta[:, -inputs:] = _OFF, -math.log(inputs)
-    theta[:DELAYED, k.SHARPNESS] += c.DETAIL / inputs
+    theta[:DELAYED, k.SHARPNESS], theta[DELAYED:, k.SHARPNESS] = c.DETAIL / inputs, c.FAINT
     views = theta[:, k.RELEVANCE : k.RELEVANCE + VIEWS + 1]
     views[:, 1:VIEWS], views[:, VIEWS] = _OFF, c.FAINT
     views[DELAYED, :4], views[CHANGES, 4:VIEWS] = c.FAINT, 0.0
     return theta
+
+
+def _precision(median: Floats) -> Floats:
+    """The prior's inverse variances. It is vaguer about inputs, and an instant member's terms."""
+    spread = np.full(len(median), c.VAGUENESS)
+    instant = (median[k.RELEVANCE + 1 : k.RELEVANCE + VIEWS] == _OFF).all()
+    spread[: k.RATE * instant] = spread[k.RELEVANCE + VIEWS + 1 :] = 2 * c.VAGUENESS
+    spread[k.FREQUENCY], spread[k.JUMP : k.NOISE] = 1e3, 1.0
+    return spread**-2
 
 
 def parameters(theta: Floats) -> Floats:
@@ -66,7 +74,8 @@ class Labels(NamedTuple):
         phase, dot = p[k.FREQUENCY] * t, z @ z.T
         head = np.array([t, np.cos(phase), np.sin(phase), self.bare[k.JUMPS], dot.diagonal()])
         over_time, near = k.factors(p, head[:, :, None], head[:, None], dot)
-        kinds, ways = np.array([ones := np.ones_like(dot), *over_time]), np.array([ones, dot, near])
+        ones = np.ones_like(dot)
+        kinds, ways = np.array([ones, *over_time]), np.array([ones, dot, near])
         sizes = np.tensordot(p[: k.NOISE].reshape(5, 3), kinds, (0, 0))
         gram = np.einsum("wij,wij->ij", sizes, ways)
         gram.flat[:: len(t) + 1] += p[k.NOISE] + self.extra_noise + 1e-10 * gram.diagonal()
@@ -77,46 +86,17 @@ class Labels(NamedTuple):
 
         With u_m = (∂K/∂θ_m)·α, they are (u_mᵀα − tr K⁻¹∂K/∂θ_m) / 2 and u_mᵀK⁻¹u_l / 2.
         """
-        p, t = parameters(theta), self.bare[k.TIME]
-        solved, z, kinds, ways, sizes = self.solve(p)
+        p = parameters(theta)
+        solved, *parts = self.solve(p)
         if solved is None:
             return None
-        (alpha, inverse, log_det), n = solved, len(t)
-        both = np.zeros((len(p), n + 1))
-        u, trace = both[:, :n], both[:, n]
-        u[: k.NOISE] = (
-            (kinds.transpose(1, 0, 2) @ (ways * alpha).transpose(1, 2, 0)).reshape(n, -1).T
-        )
-        trace[: k.NOISE] = (kinds.reshape(5, -1) @ (ways * inverse).reshape(3, -1).T).ravel()
-        u[k.NOISE], trace[k.NOISE] = alpha, inverse.trace()
-        both[: k.RATE] *= p[: k.RATE, None]
-        # d decay(r) / d log r = −16·decay(r)·(1 − decay(r)^(1/16))
-        slopes = {k.RATE: (k.PASSING, -16 * (1 + p[k.SMOOTH]) * kinds[2] * (1 - _root(kinds[2])))}
-        if p[k.PERIODIC]:
-            phase = p[k.FREQUENCY] * (t[:, None] - t)
-            slopes[k.FREQUENCY] = k.PERIODIC, -phase * np.sin(phase)
-        for m, (kind, slope) in slopes.items():
-            slope *= np.tensordot(p[kind : kind + 3], ways, 1)
-            u[m], trace[m] = slope @ alpha, np.vdot(slope, inverse)
-
-        # Feature k adds sizes[1]·z_k·z'_k + by_distance·(z_k − z'_k)² to ∂K/∂log(its relevance).
-        by_distance = sizes[2] * ways[2] * _root(ways[2]) * (-p[k.SHARPNESS] / 2)
-        pull, weighted = z * alpha[:, None], by_distance * inverse
-        local = z * (z * (by_distance @ alpha)[:, None] - 2 * by_distance @ pull)
-        u[k.RELEVANCE :] = (local + by_distance @ (z * pull)).T
-        trace[k.RELEVANCE :] = 2 * (z * (weighted.sum(axis=1)[:, None] * z - weighted @ z)).sum(
-            axis=0
-        )
-        both[k.SHARPNESS] = both[k.RELEVANCE :].sum(axis=0)
-        u[k.RELEVANCE :] += (z * (sizes[1] @ pull)).T
-        trace[k.RELEVANCE :] += (z * ((sizes[1] * inverse) @ z)).sum(axis=0)
-
-        grid = both[k.RELEVANCE : -2].reshape(VIEWS, -1, n + 1)
-        both = np.vstack([both[: k.RELEVANCE], grid.sum(1), both[-2] + both[-1], grid.sum(0)])
-        u, trace = both[:, :n], both[:, n]
-        precision = np.full(len(theta), c.VAGUENESS**-2)
-        precision[: k.RATE] /= 1 if theta[k.RELEVANCE + 1 : k.RELEVANCE + VIEWS].max() > _OFF else 4
-        precision[k.FREQUENCY], precision[k.JUMP : k.NOISE] = 1e-6, 1.0
+        alpha, inverse, log_det = solved
+        derivatives = self._derivatives(p, alpha, inverse, *parts)
+        # A view's relevance, or an input's, scales a whole row or column of features.
+        grid = derivatives[k.RELEVANCE : -2].reshape(VIEWS, -1, len(alpha) + 1)
+        tied = grid.sum(axis=1), derivatives[-2:].sum(axis=0), grid.sum(axis=0)
+        derivatives = np.vstack([derivatives[: k.RELEVANCE], *tied])
+        u, trace, precision = derivatives[:, :-1], derivatives[:, -1], _precision(median)
         away = precision * (theta - median)
         return Evidence(
             -(self.bent(p) @ alpha + log_det + away @ (theta - median)) / 2,
@@ -124,21 +104,51 @@ class Labels(NamedTuple):
             u @ inverse @ u.T / 2 + np.diag(precision),
         )
 
-    def fit(self, frequency: float) -> Floats:
-        """Each member's θ. The periodic one also tries the log `frequency` in use, unless 0."""
+    def _derivatives(self, p: Floats, alpha: Floats, inverse: Floats, *parts: Floats) -> Floats:
+        """A row for each log p_m: u_m, and then the trace. `parts` are from `solve`."""
+        (z, kinds, ways, sizes), t = parts, self.bare[k.TIME]
+        rows = np.zeros((len(p), len(t) + 1))
+        u, trace = rows[:, :-1], rows[:, -1]
+        by_term = kinds.transpose(1, 0, 2) @ (ways * alpha).transpose(1, 2, 0)
+        u[: k.NOISE] = by_term.reshape(len(t), -1).T
+        trace[: k.NOISE] = (kinds.reshape(5, -1) @ (ways * inverse).reshape(3, -1).T).ravel()
+        u[k.NOISE], trace[k.NOISE] = alpha, inverse.trace()
+        rows[: k.RATE] *= p[: k.RATE, None]
+        # d decay(r) / d log r = −2·decay(r)·(1 − √decay(r))
+        slopes = {k.RATE: (k.PASSING, -2 * (1 + p[k.SMOOTH]) * kinds[2] * (1 - np.sqrt(kinds[2])))}
+        if p[k.PERIODIC]:
+            phase = p[k.FREQUENCY] * (t[:, None] - t)
+            slopes[k.FREQUENCY] = k.PERIODIC, -phase * np.sin(phase)
+        for m, (kind, slope) in slopes.items():
+            slope *= np.tensordot(p[kind : kind + 3], ways, 1)
+            u[m], trace[m] = slope @ alpha, np.vdot(slope, inverse)
+
+        # Feature i adds sizes[1]·z_i·z'_i + by_distance·(z_i − z'_i)² to ∂K/∂log(its relevance).
+        by_distance = sizes[2] * ways[2] * np.sqrt(ways[2]) * (-p[k.SHARPNESS] / 2)
+        pull, weighted = z * alpha[:, None], by_distance * inverse
+        local = z * (z * (by_distance @ alpha)[:, None] - 2 * by_distance @ pull)
+        u[k.RELEVANCE :] = (local + by_distance @ (z * pull)).T
+        trace[k.RELEVANCE :] = 2 * (z * (weighted.sum(1)[:, None] * z - weighted @ z)).sum(0)
+        rows[k.SHARPNESS] = rows[k.RELEVANCE :].sum(axis=0)
+        u[k.RELEVANCE :] += (z * (sizes[1] @ pull)).T
+        trace[k.RELEVANCE :] += (z * ((sizes[1] * inverse) @ z)).sum(axis=0)
+        return rows
+
+    def fit(self, frequency: float | None) -> Floats:
+        """Each member's θ. The periodic one also tries the log `frequency` in use, if any."""
 
         def climb(median: Floats) -> tuple[Floats, float]:
             evaluate = partial(self.evidence, median=median)
-            found = ascend(evaluate, median, median - 16, median + 8, 0.2, 8, _step)
+            found = ascend(evaluate, median, median - 16, median + 8, tolerance=0.2, max_steps=8)
             return (found[0], found[1].value) if found else (median, -math.inf)
 
         theta = prior((len(self.bare) - k.Z) // VIEWS)
         for m in (INSTANT, DELAYED, CHANGES):
             theta[m] = climb(theta[m])[0]
-        starts = np.tile(theta[CYCLIC], (2, 1))
-        starts[:, k.FREQUENCY] = math.log(self.likeliest_frequency(theta[INSTANT])), frequency
-        climbs = [climb(start) for start in starts if start[k.FREQUENCY]]
-        theta[CYCLIC] = max(climbs, key=lambda found: found[1])[0]
+        starts = np.tile(theta[CYCLIC], (1 if frequency is None else 2, 1))
+        starts[:, k.FREQUENCY] = frequency or 0.0
+        starts[0, k.FREQUENCY] = math.log(self.likeliest_frequency(theta[INSTANT]))
+        theta[CYCLIC] = max(map(climb, starts), key=lambda found: found[1])[0]
         return theta
 
     def likeliest_frequency(self, theta: Floats) -> float:
@@ -171,23 +181,10 @@ class Labels(NamedTuple):
         for _ in range(n // 4):
             z2 = np.where(found > 0, 0.0, pull**2 / np.maximum(overlap.diagonal(), 1e-12))
             # If most labels look odd, the model's scale is at fault.
-            excess = z2 - needed * max(np.median(z2[:n]) / _CHI2_MEDIAN, 1)
+            excess = z2 - needed * max(np.median(z2[:n]) / CHI2_MEDIAN, 1)
             if excess[m := excess.argmax()] <= 0:
                 break
             found[m] = (pull[m] / overlap[m, m]) ** 2
             share = overlap[m] / (1 / found[m] + overlap[m, m])
             pull, overlap = pull - share * pull[m], overlap - np.outer(share, overlap[m])
         return found[:n], found[n:]
-
-
-def _step(
-    theta: Floats, gradient: Floats, information: Floats, low: Floats, high: Floats, radius: float
-) -> tuple[Floats, float, float]:
-    """A Newton step for `ascend`, damped along the axes, as most eigenvectors are arbitrary."""
-    step = dposv(information + np.diag(np.abs(gradient) / (2 * radius)), gradient)[1]
-    step = (theta + step.clip(-2 * radius, 2 * radius)).clip(low, high) - theta
-    return theta + step, gradient @ step - step @ information @ step / 2, np.abs(step).max() / 2
-
-
-def _root(values: Floats) -> Floats:
-    return np.sqrt(np.sqrt(np.sqrt(np.sqrt(values))))

@@ -3,6 +3,7 @@
 import math
 import os
 import warnings
+from statistics import harmonic_mean
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,10 @@ from driftbook.active.schema import DAY, Schema
 from driftbook.checks import Floats, positive
 from driftbook.plant import saved
 from driftbook.plant.bank import MAX_LABELS, MAX_PENDING, Bank
-from driftbook.plant.features import GIVEN, Trail, same
-from driftbook.plant.pace import Pace, Status
+from driftbook.plant.constants import MEMORY
+from driftbook.plant.pace import Clocks, Pace
+from driftbook.plant.status import Status
+from driftbook.plant.trail import GIVEN, Trail, same
 
 MAX_INPUTS = 100
 
@@ -69,7 +72,7 @@ class DEAL(Learner):
         self, target_rmse: float | None = None, budget: Any = None, *, max_gap: Any = None
     ) -> None:
         super().__init__()
-        self._pace, self._warned = Pace(), False
+        self._clocks, self._warned = Clocks(), False
         self.memo: dict[str, Any] = {}
         self._configure(None, {"target_rmse": target_rmse, "budget": budget, "max_gap": max_gap})
 
@@ -126,30 +129,32 @@ class DEAL(Learner):
         if self.schema is None:
             return 0.0, math.sqrt(2)  # as with a schema and no result
         band = self._plan().band
-        mean, variance, _ = self._bank.estimate(self._trail.at(self._bank.territory, x, t)[0], t)
+        mean, variance, *_ = self._bank.estimate(self._state_at(x, t), t)
         return mean, math.sqrt(band * variance)
 
     def update(self, x: Floats, y: float, t: float) -> None:
         """A result for the same t and x replaces the first. Others close the nearest request."""
         bank, labels = self._bank, self._bank.labels
-        rows = [i for i in np.flatnonzero(labels["t"] == t) if same(labels["state"][i, GIVEN], x)]
-        if rows and labels["y"][rows[0]] == y:
+        then = np.flatnonzero(labels["t"] == t)
+        earlier = [row for row in then if same(labels["state"][row, GIVEN], x)]
+        if earlier and labels["y"][earlier[0]] == y:
             return
         away = np.abs(self._requests["t"] - t)
-        if rows:
-            record, bank.labels = labels[rows], np.delete(labels, rows)
+        if earlier:
+            record, bank.labels = labels[earlier], np.delete(labels, earlier)
             self._refit()
         elif len(away) and away.min() <= np.abs(labels["t"] - t).min(initial=math.inf):
             record = self._withdraw(away.argmin())
         else:
-            record = bank.record(t, self._trail.at(bank.territory, x, t)[0])
-            self._pace.note(record, labels["t"])
+            record = bank.record(t, self._state_at(x, t))
+            self._clocks.note(record, labels["t"])
         if record["t"][0] != t or not same(record["state"][0, GIVEN], x):
-            record["t"], record["state"] = t, self._trail.at(bank.territory, x, t)[0]
+            record["t"], record["state"] = t, self._state_at(x, t)
         if t > self._trail.now:
             self._trail.add(record["state"][0], t)
         self._planned = False
-        if bank.add(record, y) | bank.drop_stuck(self.target_rmse):
+        outgrown = bank.add(record, y)
+        if bank.drop_stuck(self.target_rmse) or outgrown:
             self._refit()
 
     def _configure(self, schema: Schema | None, given: dict[str, Any]) -> None:
@@ -167,9 +172,8 @@ class DEAL(Learner):
             if schema.n_inputs > MAX_INPUTS:
                 raise ValueError(f"x has {schema.n_inputs} inputs; the limit is {MAX_INPUTS}")
             self._configure(schema, self._settings)
-            daily = 0.0 if schema.origin is None else 2 * math.pi * schema.unit / DAY
             self.schema, self._trail = schema, Trail(schema.width)
-            self._bank = Bank(schema.width, daily)
+            self._bank = Bank(schema.width, 0.0 if schema.origin is None else DAY / schema.unit)
             self._requests = self._bank.labels.copy()
 
     def _step(self, x: Floats, t: float, can_sample: bool) -> tuple[float, float, bool]:
@@ -179,17 +183,19 @@ class DEAL(Learner):
                 return *self.estimate(x, t), False
             for misdated in [time for time in self._pending if time > t]:
                 self._cancel(misdated)
-            self._pace.spent = [time for time in self._pace.spent if time <= t]
+            self._clocks.spent = [time for time in self._clocks.spent if time <= t]
             self._planned = False
-        elapsed, (state, running) = t - trail.now, trail.at(bank.territory, x, t)
-        pace = self._plan()
+        pace, elapsed = self._plan(), t - trail.now
+        state, running = trail.at(bank.territory, x, t)
         trail.add(state, t)
-        mean, variance, doubt = bank.estimate(state, t)
-        ask = pace.wants(t, elapsed, variance, doubt, can_sample and running)
-        return mean, math.sqrt(pace.band * variance), ask
+        mean, variance, doubt, relief = bank.estimate(state, t)
+        free = can_sample and running
+        pace.tick(elapsed, variance, relief, free)
+        return mean, math.sqrt(pace.band * variance), free and pace.wants(t, doubt)
 
     def _request(self, x: Floats, t: float) -> None:
-        self._pace.ask(record := self._bank.record(t, self._trail.state), t)
+        record = self._bank.record(t, self._trail.state)
+        self._plan().ask(record)
         requests = np.concatenate([self._requests, record])
         later = np.sort(np.concatenate([self._bank.labels["t"], requests["t"]]))[-MAX_PENDING:]
         self._hold(requests[requests["t"] >= later[0]])
@@ -199,10 +205,15 @@ class DEAL(Learner):
 
     def _deliver(self, x: Floats, y: float, t: float) -> None:
         self.update(x, y, t)
-        # Last, so that a caller who turns warnings into errors loses nothing.
-        if not self._warned and (reachable := self._plan().reachable):
+        # The warning comes last, so that a caller who turns it into an error loses nothing.
+        target = self.target_rmse
+        if self._warned or not target or len(self._bank.labels) <= 2 * MEMORY:
+            return
+        reachable, noise = self.status().rmse, self._plan().band * self._bank.noise
+        # The recent error is above the least one, and the fitted noise tends to be below it.
+        if harmonic_mean([reachable**2, noise]) > target**2:
             self._warned = True
-            problem = f"target_rmse={self.target_rmse:g} cannot be reached by measuring"
+            problem = f"target_rmse={target:g} cannot be reached by measuring"
             warnings.warn(f"{problem}: the reachable error is about {reachable:.3g}", stacklevel=3)
 
     def _recall(self, t: Any) -> tuple[Schema, Floats, float]:
@@ -219,9 +230,12 @@ class DEAL(Learner):
         kept, trail, known = set(found.tolist()), self._trail, self._trail.now
         for row, time in enumerate(t.tolist()):
             if time > known:
-                trail.add(trail.at(self._bank.territory, x[row], time)[0], time)
+                trail.add(self._state_at(x[row], time), time)
             if row in kept:
                 self._deliver(x[row], y.item(row), time)
+
+    def _state_at(self, x: Floats, t: float) -> Floats:
+        return self._trail.at(self._bank.territory, x, t)[0]
 
     def _withdraw(self, row: int) -> np.ndarray:
         record = self._requests[[row]]
@@ -240,6 +254,7 @@ class DEAL(Learner):
             self._bank.expect(self._requests)
             samples = np.concatenate([self._bank.labels, self._requests])
             order = samples["t"].argsort(kind="stable")[: (samples["t"] <= self._trail.now).sum()]
-            self._pace.plan(samples[order], self._bank, self.target_rmse, self._limits)
+            limits, target = self._limits, self.target_rmse
+            self._pace = Pace(self._clocks, samples[order], self._bank, target, limits)
             self._planned = True
         return self._pace

@@ -8,7 +8,7 @@ import numpy as np
 from driftbook.active.saving import State
 from driftbook.active.schema import Schema
 from driftbook.plant.features import Scales
-from driftbook.plant.pace import Pace
+from driftbook.plant.pace import Clocks
 
 
 def dump(learner: Any) -> State:
@@ -16,7 +16,7 @@ def dump(learner: Any) -> State:
     state |= {"warned": learner._warned, "memo": learner.memo}
     if learner.schema:
         bank, trail = learner._bank, learner._trail
-        state |= {"schema": asdict(learner.schema), "pace": asdict(learner._pace)}
+        state |= {"schema": asdict(learner.schema), "pace": asdict(learner._clocks)}
         state |= {"trail": trail.rows, "filters": trail.state, "scales": bank.scales}
         state["bank"] = bank.theta, bank.declared, bank.seen, bank.fitted
         for name, records in {"labels": bank.labels, "requests": learner._requests}.items():
@@ -43,7 +43,7 @@ def _restore(learner: Any, state: State) -> None:
         for field in columns if len(records) else ():
             records[field] = np.array(columns[field], float)
     learner._hold(requests)
-    learner._pace, learner._warned = Pace(**state["pace"]), state["warned"]
+    learner._clocks, learner._warned = Clocks(**state["pace"]), state["warned"]
     trail.rows = [(t, np.array(x, float)) for t, x in state["trail"]]
     trail.state = np.array(state["filters"], float)
     theta, bank.declared, bank.seen, bank.fitted = state["bank"]
@@ -60,13 +60,13 @@ def _restore_first(learner: Any, state: State) -> None:
     bank, trail, requests = learner._bank, learner._trail, [learner._requests]
     bank.declared = state["model"]["declared"]
     for t, x, y in sorted(samples, key=lambda sample: sample[0]):
-        trail.add(trail.at(bank.territory, np.array(x), t)[0], t)
-        learner._pace.note(record := bank.record(t, trail.state), bank.labels["t"])
+        trail.add(learner._state_at(np.array(x), t), t)
+        learner._clocks.note(record := bank.record(t, trail.state), bank.labels["t"])
         if y is None:
             requests.append(record)
         elif bank.add(record, y):
             learner._refit()
     learner._hold(np.concatenate(requests))
-    learner._pace.spent = state["spent"] or learner._pending[-1:]
+    learner._clocks.spent = state["spent"] or learner._pending[-1:]
     learner._warned = state["reach"]["warned"]
     learner._refit()
