@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import stored
-from driftbook.cache import cached
+from driftbook import cache
 from driftbook.datasets import load_irradiance, load_pv, load_stocks
 from driftbook.forecast import ARF, DDGDA
 from driftbook.forecast.metrics import daily_ic, excess_returns, stock_metrics
@@ -63,13 +63,16 @@ def real_series(wheels: Path, victoria: str | None) -> Iterator[tuple[str, str, 
     yield "solar", "Pyranometer", scenarios.hour_ahead_sun(sun[sun.index.minute % 30 == 0])
 
 
-@cached
 def forecasts(scenario: Scenario, forecaster: str, name: str, loss: str) -> tuple[pd.Series, float]:
     """One method's test predictions, and the strength that it chose."""
     slow = {"ARF": ARF(), TUNED: DDGDA.published(loss=loss, tune=True)}
     method = (scenarios.fast_methods(loss) | slow)[name]
     model = scenarios.small_lightgbm() if forecaster == "LightGBM" else None
-    return scenario.backtest(method, model=model), getattr(method, "strength_", np.nan)
+    job = cache.key(scenario, method, model)
+    if (found := cache.load(job)) is None:
+        found = scenario.backtest(method, model=model), getattr(method, "strength_", np.nan)
+        cache.store(job, found)
+    return found
 
 
 def energy_draws(scenario: Scenario, predictions: pd.DataFrame) -> dict[str, pd.DataFrame]:

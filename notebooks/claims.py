@@ -24,7 +24,7 @@ import numpy as np
 import pandas as pd
 
 from driftbook.checks import between, count
-from driftbook.intervals import interval
+from driftbook.intervals import draws, interval
 from driftbook.streams import PRIORS
 from driftbook.study import poster
 from driftbook.study.experiments import (
@@ -32,7 +32,6 @@ from driftbook.study.experiments import (
     DEALS,
     THRESHOLDS,
     closest_rival,
-    draws,
     mean_factor,
     needed,
     paper_runs,

@@ -7,7 +7,7 @@ import numba
 import pytest
 from numba.core import caching
 
-from driftbook.cache import cached, compiled, key
+from driftbook.cache import compiled, key, load, store
 from driftbook.sources import source_of
 from driftbook.sweep import Method, grid, sweep
 
@@ -69,13 +69,8 @@ def test_no_writable_folder_is_no_error(monkeypatch, tmp_path):
         numba.njit(cache=True)(lambda: 1)
     assert compiled(lambda: 1)() == 1
     (tmp_path / "cache").write_text("a file where the folder should be")
-    assert cached(lambda n: n + 1)(1) == 2
-
-
-def test_cached_knows_a_call_however_it_is_spelled(capsys):
-    square = cached(lambda n, power=2: print("ran") or n**power)
-    assert [square(3), square(n=3, power=2), square(4)] == [9, 9, 16]
-    assert capsys.readouterr().out == "ran\n" * 2
+    store("job", 2)
+    assert load("job") is None
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,10 @@
 """Compiled code and finished work on disk, keyed by the source that made them."""
 
 import functools
-import inspect
 import os
 import pickle
 import shutil
 import uuid
-from collections.abc import Callable
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -96,18 +94,3 @@ def write_whole(file: Path, data: bytes, *, durable: bool = False) -> None:
         draft.replace(file)
     finally:
         draft.unlink(missing_ok=True)
-
-
-def cached(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Wrap `function` so that a call with the same arguments and code is read from disk."""
-
-    @functools.wraps(function)
-    def call(*args: Any, **kwargs: Any) -> Any:
-        given = inspect.signature(function).bind(*args, **kwargs)
-        given.apply_defaults()
-        name = key(function, given.arguments)
-        if (result := load(name)) is None:
-            store(name, result := function(*args, **kwargs))
-        return result
-
-    return call

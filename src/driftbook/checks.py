@@ -60,12 +60,3 @@ def unmasked(values: Any) -> np.ndarray:
         return np.asarray(values)
     gap: Any = values.dtype.type("NaT") if values.dtype.kind in "mM" else np.nan
     return np.where(values.mask, gap, values.data)
-
-
-def require_finite(name: str, values: Floats) -> None:
-    """Name the first row of `values` that holds NaN or infinity."""
-    finite = np.isfinite(values)
-    if not finite.all():
-        where = np.argwhere(~finite)[0]
-        column = f", column {where[1]}" if values.ndim == 2 else ""
-        raise ValueError(f"{name} is NaN or infinite at row {where[0]}{column}")

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from driftbook.checks import count
+from driftbook.checks import Floats, count
 
 
 def resamples(rows: int, block: int = 1, *, draws: int = 500, seed: int = 0) -> NDArray[np.intp]:
@@ -24,6 +24,18 @@ def resamples(rows: int, block: int = 1, *, draws: int = 500, seed: int = 0) -> 
     return np.vstack([np.arange(rows), drawn])
 
 
+def draws(table: ArrayLike, statistic: Any = np.mean) -> Floats:
+    """Each column's `statistic` over a table's independent rows, under `resamples`.
+
+    Under ten rows the bootstrap is far too sure of itself, so the resamples are NaN.
+    """
+    rows = np.asarray(table, float)
+    values = statistic(rows[resamples(len(rows))], axis=1)
+    if len(rows) < 10:
+        values[1:] = np.nan
+    return values
+
+
 class Estimate(NamedTuple):
     """A value and its 95% interval, or arrays of them. A format such as ".1f" applies to all."""
 
@@ -40,12 +52,12 @@ class Estimate(NamedTuple):
         return f"{value} ({low} to {high})"
 
 
-def interval(draws: ArrayLike) -> Estimate:
+def interval(drawn: ArrayLike) -> Estimate:
     """The percentile interval of a statistic, from its values under `resamples` along axis 0.
 
     A resample that gives NaN counts against both ends, so an end that rests on them is NaN.
     """
-    values = np.asarray(draws, float)
+    values = np.asarray(drawn, float)
     ends = [
         np.quantile(np.where(np.isnan(values[1:]), worst, values[1:]), level, 0, method="nearest")
         for level, worst in ((0.025, -np.inf), (0.975, np.inf))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from driftbook.checks import floats, positive, require_finite, unmasked
+from driftbook.checks import floats, positive, unmasked
 
 TIMESTAMPS = (date, np.datetime64)
 _UNITS = {
@@ -57,7 +57,8 @@ def read_times(t: Any) -> pd.Index:
         raise ValueError("t must hold numbers or timestamps; pandas.to_datetime reads text")
     index = index.infer_objects()
     numbers = floats("t", index)
-    require_finite("t", numbers)
+    if not np.isfinite(numbers).all():
+        raise ValueError(f"t is NaN or infinite at row {np.isfinite(numbers).argmin()}")
     return index if index.dtype == np.int64 else pd.Index(numbers, name=index.name)
 
 

@@ -161,12 +161,6 @@ class Learner(ABC):
                 return row
         return stop
 
-    def _pass(self, x: Floats, t: Floats, start: int, stop: int, mean: Floats, std: Floats) -> int:
-        """`_scan` while the lab is closed."""
-        for row in range(start, stop):
-            mean[row], std[row], _ = self._step(x[row], t.item(row), False)
-        return stop
-
     def _step(self, x: Floats, t: float, can_sample: bool) -> tuple[float, float, bool]:
         return *self.estimate(x, t), can_sample and self.wants(x, t)
 

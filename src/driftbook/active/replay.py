@@ -57,7 +57,9 @@ def replay(
     arrival = clock.searchsorted(clock + lag).tolist() if lag else None
 
     learner._begin(schema)
-    mean, std, measured = _run(learner, inputs, times, labels, arrival, opened > 0)
+    mean, std, measured = _run(
+        learner, inputs, times, labels, arrival, np.full(len(times), opened > 0)
+    )
     run = pd.DataFrame(
         {"t": clock.array.copy(), "y": labels, "mean": mean, "std": std, "measured": measured},
         index=next((c.index for c in (y, x, t) if isinstance(c, pd.Series | pd.DataFrame)), None),
@@ -74,16 +76,18 @@ def _run(
     rows = len(t)
     mean, std, measured = np.empty(rows), np.empty(rows), np.zeros(rows, dtype=bool)
     waiting: deque[tuple[int, int]] = deque()
-    turns = (np.flatnonzero(np.diff(opened)) + 1).tolist() if opened.ndim else []
-    opened, turns, row = np.broadcast_to(opened, rows), [*turns, rows], 0
-    if arrival is None and opened.all():
-        row = learner._rush((x, t, y, mean, std, measured))
+    closings = [*(np.flatnonzero(opened[:-1] & ~opened[1:]) + 1).tolist(), rows]
+    row = learner._rush((x, t, y, mean, std, measured)) if arrival is None and opened.all() else 0
     while row < rows:
         while waiting and waiting[0][0] <= row:
             _, asked = waiting.popleft()
             learner._deliver(x[asked], y.item(asked), t.item(asked))
-        stop = min(waiting[0][0] if waiting else rows, turns[bisect_right(turns, row)])
-        row = (learner._scan if opened[row] else learner._pass)(x, t, row, stop, mean, std)
+        if not opened[row]:
+            mean[row], std[row], _ = learner._step(x[row], t.item(row), False)
+            row += 1
+            continue
+        stop = min(waiting[0][0] if waiting else rows, closings[bisect_right(closings, row)])
+        row = learner._scan(x, t, row, stop, mean, std)
         if row == stop:
             continue
         inputs, label, time = x[row], y.item(row), t.item(row)

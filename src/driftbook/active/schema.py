@@ -2,20 +2,18 @@
 
 import hashlib
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from driftbook.checks import Floats, floats, require_finite, unmasked
+from driftbook.checks import Floats, floats, unmasked
 from driftbook.times import TIMESTAMPS, read_span
 
 SECOND = 1e9
 DAY = 86_400 * SECOND
 CODE = 4
-_NAMED = (dict, Mapping, pd.Series)
 
 
 @dataclass(frozen=True)
@@ -36,13 +34,16 @@ class Schema:
     @classmethod
     def of(cls, x: Any, t: Any, unit: float, *, messy: bool, rows: bool = False) -> "Schema":
         """The shape of one step x, or of `rows` of them, that starts at time t."""
-        names = list(x.keys()) if isinstance(x, pd.DataFrame if rows else _NAMED) else None
+        named = isinstance(x, pd.DataFrame) if rows else _is_named(x)
+        names = list(x.keys()) if named else None
         if not (rows and names):
             cells = unmasked([x[name] for name in names] if names else x)
-            x = pd.DataFrame(cells.reshape(len(cells) if rows else 1, -1))
+            x = cells.reshape(len(cells) if rows else 1, -1)
         if x.shape[1] == 0 or names == []:
             raise ValueError("x has no inputs")
-        text = [i for i in range(x.shape[1]) if _is_text(x.iloc[:, i])] if messy else None
+        text = None
+        if messy:
+            text = [i for i, (_, column) in enumerate(pd.DataFrame(x).items()) if _is_text(column)]
         if not isinstance(t, TIMESTAMPS):
             return cls(x.shape[1], names, None, False, unit, text)
         stamp = pd.Timestamp(t)
@@ -63,23 +64,16 @@ class Schema:
 
     def inputs(self, x: Any) -> Floats:
         """One step's inputs, shape (width,)."""
-        if isinstance(x, _NAMED):
+        if _is_named(x):
             x = [x[name] for name in self._order(list(x.keys()))]
+        cells = np.array(x, dtype=object).ravel() if self.text else floats("x", x).ravel()
+        self._require_width(cells.size)
         if self.text:
-            cells = np.array(x, dtype=object).ravel()
-            self._require_width(cells.size)
             numbers = floats("x", np.delete(cells, self.text))
-            values = np.concatenate([numbers, *(_code(cells[i]) for i in self.text)])
-            require_finite("x", np.where(np.isnan(values), 0, values)[None])
-            return values
-        values = floats("x", x).ravel()
-        self._require_width(values.size)
-        for i, value in enumerate(values.tolist()):
-            if not math.isfinite(value) and (self.text is None or math.isinf(value)):
-                raise ValueError(
-                    f"x is NaN or infinite in input {self.names[i] if self.names else i!r}"
-                )
-        return values
+            cells = np.concatenate([numbers, *(_code(cells[i]) for i in self.text)])
+        if not math.isfinite(sum(cells.tolist())):
+            self._require_usable(cells)
+        return cells
 
     def input_rows(self, x: Any) -> Floats:
         """Many steps' inputs, shape (rows, width)."""
@@ -90,14 +84,13 @@ class Schema:
             self._require_width(x.shape[1])
             numbers = floats("x", x.iloc[:, np.delete(np.arange(self.n_inputs), self.text)])
             values = np.hstack([numbers, *(_codes(x.iloc[:, i]) for i in self.text)])
-        elif (values := floats("x", x)).ndim > 2:
-            raise ValueError(f"x must have one row per step, got shape {values.shape}")
         else:
-            self._require_width((values := values.reshape(len(values), -1)).shape[1])
-        if self.text is None or np.isinf(values).any():
-            require_finite(
-                "x", values if self.text is None else np.where(np.isnan(values), 0, values)
-            )
+            values = floats("x", x)
+            if values.ndim > 2:
+                raise ValueError(f"x must have one row per step, got shape {values.shape}")
+            values = values.reshape(len(values), -1)
+            self._require_width(values.shape[1])
+        self._require_usable(values)
         return values
 
     def time(self, t: Any) -> float:
@@ -149,6 +142,15 @@ class Schema:
         if width != self.n_inputs:
             raise ValueError(f"x has {width} inputs, but this learner knows {self.n_inputs}")
 
+    def _require_usable(self, values: Floats) -> None:
+        bad = ~np.isfinite(values) if self.text is None else np.isinf(values)
+        if bad.any():
+            *row, column = np.argwhere(bad)[0]
+            names = self.names or range(self.n_inputs)
+            name = [name for i, name in enumerate(names) if i not in (self.text or ())][column]
+            where = f" at row {row[0]}" if row else ""
+            raise ValueError(f"x is NaN or infinite{where} in input {name!r}")
+
     def _require_numeric_clock(self) -> None:
         if self.origin is not None:
             raise ValueError("t is a number, but this learner's times are timestamps")
@@ -159,6 +161,10 @@ class Schema:
         if (zone is not None) != self.zoned:
             raise ValueError("t mixes timestamps with and without a time zone")
         return self.origin
+
+
+def _is_named(x: Any) -> bool:
+    return hasattr(x, "keys") and not isinstance(x, pd.DataFrame)
 
 
 def _is_text(column: pd.Series) -> bool:

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from driftbook.active.baselines import CAL, CE, CI, CM, RandomSampling, fixed_gp
 from driftbook.active.paper import TRUE_PARAMETERS, PaperDEAL
 from driftbook.checks import Floats, between, count
-from driftbook.intervals import resamples
+from driftbook.intervals import draws
 from driftbook.metrics import measurements_needed
 from driftbook.sweep import Method, grid, sweep
 
@@ -141,18 +141,6 @@ def curves(runs: pd.DataFrame, *by: str) -> pd.DataFrame:
     """Means over streams, per method and setting and any further columns `by`."""
     groups = _with_stops(runs).drop(columns="seed").groupby(["method", *by, "setting"], sort=False)
     return groups.mean(numeric_only=True).reset_index()
-
-
-def draws(table: pd.DataFrame, statistic: Any = np.mean) -> Floats:
-    """Each column's `statistic` over a table's rows, one per stream, under `resamples`.
-
-    Every method gets the same resamples, so comparisons are paired by stream. Under ten streams
-    the bootstrap is far too sure of itself, so the resamples are NaN and there is no interval.
-    """
-    values = statistic(table.to_numpy(float)[resamples(len(table))], axis=1)
-    if len(table) < 10:
-        values[1:] = np.nan
-    return values
 
 
 def resampled(runs: pd.DataFrame, method: str, column: str, statistic: Any = np.mean) -> Floats:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from driftbook.intervals import Estimate, resamples
-from driftbook.study.scenarios import PUBLISHED, TUNED, gain, synthetic_errors
+from driftbook.intervals import Estimate, draws, interval
+from driftbook.study.scenarios import PUBLISHED, TUNED, synthetic_errors
 from driftbook.study.verdicts import Claim
 
 RESULTS = Path("benchmarks/results")  # made by python -m benchmarks.forecast_gains
@@ -56,9 +56,8 @@ def synthetic_table(drift: str, seeds: range) -> pd.DataFrame:
 
 def synthetic_gain(errors: pd.DataFrame, method: str) -> Estimate:
     """The percent by which `method` lowers GF-Exp's mean MSE. Few seeds give no interval."""
-    means = pd.DataFrame(errors.to_numpy()[resamples(len(errors))].mean(1), columns=errors.columns)
-    found = gain(means, method, over="GF-Exp")
-    return found if len(errors) >= 10 else Estimate(found.value, nan, nan)
+    ours, theirs = draws(errors[[method, "GF-Exp"]]).T
+    return interval(100 * (1 - ours / theirs))
 
 
 def claims() -> list[Claim]:
