@@ -126,5 +126,8 @@ def test_a_request_can_be_cancelled_straight_after_a_restart(learner, tmp_path):
     row = next_request(learner)
     learner.save(tmp_path / "state")
     restarted = DEAL.load(tmp_path / "state")
-    restarted.cancel(T[row])
-    assert restarted.pending == [] and restarted.query_one(X.loc[row + 1], T[row + 1])[1]
+    runs = []
+    for copy in (restarted, learner):
+        copy.cancel(T[row])
+        runs.append(replay(copy, T[row + 1 : 400], X[row + 1 : 400], Y[row + 1 : 400]))
+    assert restarted.pending == [] and runs[0].equals(runs[1])

@@ -14,7 +14,7 @@ DRIFT = 0.05  # that of the noise, and of each term that drifts
 GAIN = 0.25  # the share of that for a drifting gain
 RATE = 40.0  # how many times over a passing upset fades
 DETAIL = 3.5  # the instant members' log sharpness, shared among the inputs
-FAINT = -1.2  # the others' log sharpness, and the log relevance of the clock and of delayed views
+FAINT = -1.2  # the log relevance of the clock, and of each of the delayed member's views
 VAGUENESS = 1.3  # the standard deviation of a log parameter; twice that where little is known
 
 GROWTH = 1.3  # refit once the labels have grown by this factor
@@ -32,7 +32,7 @@ RECENT = 10  # the samples, steps or budget windows that count as recent
 MEMORY = 40.0  # the labels over which errors are averaged
 AIM = 1.25  # under a target, the price of a sample as a share of the squared target
 STEER = 3.0  # the most that past errors move that price either way, or y's spread the checks
-THRIFT = 0.2  # how fast the price rises with samples that come often and buy little
+THRIFT = 0.15  # how fast the price rises with samples that come often and buy little
 CHECKS = 2.55  # the gap between checks, over the geometric mean of the age and the grain
 TIGHT = 2.15  # checks come sooner once y's spread is more than this many targets
 GRAIN = 0.25  # the grain, over the time in which the quickest input moves one spread

@@ -29,7 +29,7 @@ def prior(inputs: int) -> Floats:
     theta[:, : k.FREQUENCY] = np.log([*[c.STATIC] * 3, *drifts, c.DRIFT, c.RATE, 1])
     theta[[INSTANT, DELAYED, CHANGES], k.PERIODIC : k.JUMP] = theta[CYCLIC:, k.SMOOTH] = _OFF
     theta[:CHANGES, k.BENT], theta[:, -inputs:] = _OFF, -math.log(inputs)
-    theta[:DELAYED, k.SHARPNESS], theta[DELAYED:, k.SHARPNESS] = c.DETAIL / inputs, c.FAINT
+    theta[:DELAYED, k.SHARPNESS] = c.DETAIL / inputs
     views = theta[:, k.RELEVANCE : k.RELEVANCE + VIEWS + 1]
     views[:, 1:VIEWS], views[:, VIEWS] = _OFF, c.FAINT
     views[DELAYED, :4], views[CHANGES, 4:VIEWS] = c.FAINT, 0.0
