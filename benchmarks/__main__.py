@@ -1,10 +1,12 @@
 """Time every way into driftbook: `python -m benchmarks [NAME ...]`, on an idle machine.
 
-Each module runs on one thread and replaces its own rows in results/timings.csv.
+Each module runs on one thread and replaces its own rows in results/timings.csv, and its record
+in timings.json.
 """
 
 import argparse
 import importlib
+import json
 import os
 import platform
 from pathlib import Path
@@ -25,16 +27,22 @@ def main() -> None:
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
     import pandas as pd
 
+    from benchmarks import stored
+
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
     for name in names:
         rows = pd.DataFrame(importlib.import_module(f"benchmarks.{name}").rows())
         print(
             rows.assign(ratio=rows.peer_seconds / rows.seconds).to_string(index=False), flush=True
         )
-        stored = [pd.read_csv(TIMINGS).query("module != @name")] if TIMINGS.exists() else []
-        table = pd.concat([*stored, rows.assign(module=name, machine=machine)])
+        others = [pd.read_csv(TIMINGS).query("module != @name")] if TIMINGS.exists() else []
+        table = pd.concat([*others, rows.assign(module=name, machine=machine)])
         table = table.sort_values("module", kind="stable")
         table.to_csv(TIMINGS, index=False, float_format="%.4g")
+        file = stored.record_of(TIMINGS.name)
+        records = json.loads(file.read_text()) if file.exists() else {}
+        records[name] = stored.provenance(name)
+        file.write_text(json.dumps(records, indent=2, sort_keys=True) + "\n")
 
 
 if __name__ == "__main__":

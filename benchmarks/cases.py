@@ -73,7 +73,8 @@ def _air(path: Path) -> tuple[str, pd.DataFrame]:
 def _demand(path: Path) -> tuple[str, pd.DataFrame]:
     table = read_table(path, time="Time", columns=["Temperature", "Holiday", "Demand"])
     # The clock in a form that a linear model can use, for every method alike.
-    local = table.t.dt.tz_convert("Australia/Melbourne").dt
+    table["t"] = table.t.dt.tz_convert("Australia/Melbourne")
+    local = table.t.dt
     table.insert(1, "weekend", local.day_of_week >= 5)
     for turns in (1, 2):
         angle = 2 * np.pi * turns * (local.hour + local.minute / 60) / 24

@@ -20,8 +20,9 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
+from benchmarks.cases import READERS
 from benchmarks.timing import Row
-from driftbook import DEAL, read_table, replay
+from driftbook import DEAL, replay
 from driftbook.datasets import load_pv
 from driftbook.study.lab import is_open
 from driftbook.study.practice import practice, schedule
@@ -71,19 +72,12 @@ def _time(chapter: str, size: str, folder: str, **parameters: str) -> Row:
 
 def streams(folder: Path) -> Iterator[tuple[str, pd.Series, pd.DataFrame, pd.Series]]:
     """Name, t, inputs and target of each whole record, with its gaps left in."""
-    air = read_table(folder / "AirQualityUCI.csv", ["Date", "Time"], missing=[-200])
-    yield "air", air.t, air.filter(regex="^(PT08.*|T|RH)$"), air["NOx(GT)"]
-    turbine = pd.read_csv(folder / "turbine_emission.csv")  # hourly, but without its dates
-    hours = pd.Series(pd.date_range("2011", periods=len(turbine), freq="h"))
-    process = ["AT", "AP", "AH", "AFDP", "GTEP", "TIT", "TAT", "TEY", "CDP"]
-    yield "turbine", hours, turbine[process], turbine.NOX
-    vic = read_table(folder / "vic_electricity.csv", "Time", ["Temperature", "Holiday", "Demand"])
-    t = vic.t.dt.tz_convert("Australia/Melbourne")
-    turns = np.outer(t.dt.hour + t.dt.minute / 60, [1, 2]) * np.pi / 12
-    clock = pd.DataFrame(np.c_[np.cos(turns), np.sin(turns)]).add_prefix("clock ")
-    yield "demand", t, vic[["Temperature", "Holiday"]].join(clock), vic.Demand
-    pv = load_pv()
-    yield "PV", pv.t, pv[["ghi", "elevation", "azimuth"]], pv.power
+    files = "AirQualityUCI.csv", "turbine_emission.csv", "vic_electricity.csv"
+    tables = dict(READERS[file](folder / file) for file in files) | {"PV": load_pv()}
+    turbine = tables["gas turbine"]  # hourly, but without its dates
+    turbine["t"] = pd.date_range("2011", periods=len(turbine), freq="h")
+    for name, table in tables.items():
+        yield name, table.t, table.drop(columns="t").iloc[:, :-1], table.iloc[:, -1]
 
 
 def halve(t: pd.Series, x: pd.DataFrame, y: pd.Series, weekly: int) -> dict[str, float]:

@@ -4,11 +4,11 @@ Qlib and PyTorch are not dependencies, so give them an environment of their own:
 
     python -m venv qlib-env
     qlib-env/bin/pip install torch pyqlib .
-    qlib-env/bin/python -m benchmarks.qlib_epoch
+    qlib-env/bin/python -m benchmarks qlib_epoch
 
 Without them, only our side is timed. Both sides take one Adam step on each of the same 20 tasks,
-with 30 inputs and 60 periods in memory, on one thread. Neither is charged for preparing its tasks;
-ours is given in the note.
+with 30 inputs and 60 periods in memory, on one thread. An epoch leaves out preparing the tasks. A
+whole training has the default 30 epochs, and charges us alone for that.
 """
 
 import math
@@ -18,7 +18,6 @@ from functools import partial
 from importlib.util import find_spec
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import Row, best_time
 from driftbook.forecast import DDGDA, make_drift
@@ -27,6 +26,7 @@ from driftbook.forecast.losses import SquaredError
 from driftbook.forecast.proxy import Tasks
 
 TASKS, MEMORY, INPUTS, LOOKBACK, STEP = 20, 60, 30, 30, 20
+EPOCHS = DDGDA.published().epochs
 
 
 def qlib_epoch(tasks: Tasks, similarities: np.ndarray) -> float:
@@ -70,15 +70,11 @@ def rows() -> Iterator[Row]:
             method = DDGDA.published()
             epochs = method.train(tasks, loss, epochs=10**6)
             next(epochs)
-        note = f"after {time.perf_counter() - began:.2f} s for Gram matrices and features, once"
-        ours = best_time(partial(next, epochs), calls=30)
-        peer = "", math.nan
+        first = time.perf_counter() - began
+        ours, size_note = best_time(partial(next, epochs), calls=30), f"{size:,} rows a task"
+        peer, theirs = "", math.nan
         if find_spec("qlib"):
-            peer = "Qlib PredNet", qlib_epoch(tasks, method.features(tasks))
-        yield Row("DDG-DA meta-training epoch", f"{size:,} rows a task", ours, *peer, note)
-
-
-if __name__ == "__main__":
-    with threadpool_limits(1):
-        for row in rows():
-            print(row, f"{row.peer_seconds / row.seconds:.0f} times faster" if row.peer else "")
+            peer, theirs = "Qlib PredNet", qlib_epoch(tasks, method.features(tasks))
+        yield Row("DDG-DA meta-training epoch", size_note, ours, peer, theirs)
+        whole, note = first + (EPOCHS - 1) * ours, f"our set-up, and {EPOCHS} times an epoch"
+        yield Row("DDG-DA meta-training", size_note, whole, peer, EPOCHS * theirs, note)

@@ -21,16 +21,20 @@ _TOLERANCE = 1e-3  # relative: above the rounding of stored numbers, below any c
 def write(file: str, table: pd.DataFrame, module: str) -> None:
     """Store `table` as results/`file`, a CSV, made by `python -m benchmarks.<module>`."""
     table.to_csv(RESULTS / file, index=False, float_format="%.5g")
+    record_of(file).write_text(json.dumps(provenance(module), indent=2) + "\n")
+
+
+def provenance(module: str) -> dict:
+    """What `python -m benchmarks.<module>` runs on now."""
     commit = subprocess.run(
         ["git", "describe", "--always", "--dirty"], cwd=RESULTS, capture_output=True, text=True
     )
-    record = {
+    return {
         "module": f"benchmarks.{module}",
         "commit": commit.stdout.strip(),
         "code": code_version(),
         "libraries": {name: version(name) for name in ("numba", "numpy", "pandas", "scipy")},
     }
-    record_of(file).write_text(json.dumps(record, indent=2) + "\n")
 
 
 def record_of(file: str) -> Path:

@@ -105,14 +105,16 @@ say(
 # ## Gains over RR
 
 # %% tags=["hide-input"]
-for model in FORECASTERS:
-    gains = values(model, "RMSE gain", energy).drop("RR").round(1) + 0
-    summary = {"Mean": [f"{mean(model, m):z.1f}" for m in gains.index], "Worst": gains.min(axis=1)}
+gains = {m: values(m, "RMSE gain", energy).drop("RR").round(1) + 0 for m in FORECASTERS}
+for model, by_series in gains.items():
+    means = [f"{mean(model, method):z.1f}" for method in by_series.index]
     show_table(
-        pd.DataFrame(summary, gains.index).join(gains),
+        pd.DataFrame({"Mean": means, "Worst series": by_series.min(axis=1)}),
         f"With {model}: the percent by which RMSE is below RR's.",
-        dict.fromkeys(["Worst", *energy], ".1f"),
+        {"Worst series": ".1f"},
     )
+for model, by_series in gains.items():
+    show_table(by_series, f"The same by series, with {model}.", dict.fromkeys(energy, ".1f"))
 
 # %%
 _, axes = plt.subplots(1, 2, figsize=(7, 3), sharey=True)

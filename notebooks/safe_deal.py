@@ -37,7 +37,7 @@ from driftbook.checks import between
 from driftbook.metrics import run_rmse
 from driftbook.plant import constants
 from driftbook.plant import kernel as k
-from driftbook.plant.features import NOW
+from driftbook.plant.trail import NOW
 from driftbook.plants import INPUTS, make_plant
 from driftbook.study.page import BLUE, GREEN, GREY, INK, ORANGE, say, show, show_table, start
 from driftbook.study.practice import against_practice
@@ -166,9 +166,9 @@ print("temperature now, and filtered over 3, 12 and 48 hours (K):", chain[:, 0].
 # \end{aligned}
 # $$
 #
-# The kinds are static, Brownian, passing, periodic and jumps, and $r$ is close to the paper's RBF
-# kernel. Each feature is scaled by its relevance. The evidence sets all of these and the noise,
-# under log-normal priors that keep any of them from reaching zero on a few labels.
+# The kinds are static, Brownian, passing, periodic and jumps, and $r$ is like the paper's RBF
+# kernel, with longer tails. Each feature is scaled by its relevance. The evidence sets all of these
+# and the noise, under log-normal priors that keep any of them from reaching zero on a few labels.
 #
 # With few labels an average of models beats one fitted model, so there are four members:
 #
@@ -196,13 +196,14 @@ def covariance(p, a, b):
 
 
 bank = learner._bank
-labels = bank._standard(bank.labels)
-now = bank._standard(bank.record(learner._trail.now, learner._trail.state)).bare.T
+labels = bank.standard(bank.labels)
+now = bank.standard(bank.record(learner._trail.now, learner._trail.state)).bare.T
 means = []
 for p in bank.members.p:
     K = covariance(p, labels.bare.T, labels.bare.T) + np.diag(p[k.NOISE] + labels.extra_noise)
     means.append((covariance(p, now, labels.bare.T) @ np.linalg.solve(K, labels.bent(p))).item())
-anchor, low, high = bank._ends  # the last member's estimate is unbent, and kept near the labels
+# The last member's estimate is unbent, and kept near the labels.
+anchor, low, high = bank.scales.anchor, bank.members.low, bank.members.high
 means[3] = np.clip(anchor + np.sinh(means[3] / np.hypot(1, anchor) - np.arcsinh(anchor)), low, high)
 means = bank.scales.centre[-2] + bank.scales.spread[-2] * np.array(means)
 assert np.isclose(bank.members.weights @ means, learner.predict_one(x[-1], plant.t.iloc[-1]))
@@ -214,7 +215,8 @@ print("estimates:", means.round(1), "weights:", bank.members.weights.round(2))
 # - **Surprises.** A result far outside the band is set aside, and counts as doubt until the next
 #   sample. If that one agrees, the process has jumped. If not, the first was an outlier.
 # - **New territory.** An input far from every labelled value widens the band. It is believed from
-#   its second row on, unless it is frozen there, as error codes and shutdowns are.
+#   its second row on, unless it is frozen there, as error codes and shutdowns are. A result from
+#   there is judged without that widening, so a surprise gets a second sample.
 # - **A band that answers to its errors.** Every label is first a test. The recent ratio of squared
 #   error to variance rescales the band, and gives `status()` its estimate of the error.
 #
@@ -228,8 +230,11 @@ print("estimates:", means.round(1), "weights:", bank.members.weights.round(2))
 #
 # **Under a target,** a check is due after a time that grows with the square root of the learner's
 # age, and never after more than a few recent gaps. It asks earlier when the doubt passes a price.
-# The price is near the squared target. It falls while the recent error is above the target, and
-# rises during a burst. It never falls far below the noise, which no sample can remove.
+# The price is near the squared target, and falls while the recent error is above the target.
+#
+# Where more samples hardly help, that alone would run away. So the learner tracks what each sample
+# *bought*: the share by which it lowered the variance until the next one. That is the last term of
+# a triangular solve that it makes anyway. The price rises when samples come often and buy little.
 
 
 # %%
@@ -239,9 +244,10 @@ def asks(doubt, usual_doubt, credit):
 
 replay(learner := DEAL(budget=(14, "7D")), plant.t, x, plant.y)
 pace = learner._plan()
+pace.alarm = 0.0  # as after a result that was no surprise
 for relative, credit in [(0.5, 1.2), (0.5, 2.5), (1.0, 1.1), (3.0, 0.2), (1.5, 0.2)]:
-    answer, pace.credit = asks(relative, 1, credit), credit
-    assert answer == pace.wants(1e9, 0, 1, relative * np.exp(pace.usual), True)
+    answer, pace.clocks.credit = asks(relative, 1, credit), credit
+    assert answer == pace.wants(1e9, relative * pace.usual_doubt)
     print(f"doubt {relative} of the usual, credit {credit}: {'ask' if answer else 'wait'}")
 
 # %% [markdown]
@@ -263,8 +269,9 @@ for relative, credit in [(0.5, 1.2), (0.5, 2.5), (1.0, 1.1), (3.0, 0.2), (1.5, 0
 #
 # Each stream gives two windows of up to 4,000 rows. Errors are those of estimates made before
 # measuring, after the first tenth of a window. The constants were tuned on other rows and on
-# simulations. The windows are not wholly unseen: the bent member, drifting gains, a wider early
-# band and two guards were added after looking at results on them.
+# simulations. The windows are not wholly unseen: results on them prompted some parts of the method,
+# and the balance between cost and misses. One sample's timing changes all later ones, so a stream's
+# ratio can move by 0.1 when its windows start a few rows later.
 
 # %%
 table = pd.read_csv(savings)
@@ -387,7 +394,7 @@ parts = {
     "periods": {"LUCK": 1e9},
     "averaging": {"TEMPER": 1e9},
     "outliers and jumps": {"OUTLIER_Z": 1e9, "JUMP_Z": 1e9, "ALARM_Z": 1e9},
-    "checks": {"CHECKS": 1e9, "STRETCH": 1e9, "BURST": 1e9},
+    "checks": {"CHECKS": 1e9, "STRETCH": 1e9, "THRIFT": 1e-30},
 }
 scores = []
 for name, make in streams.items():
@@ -408,5 +415,6 @@ show_table(
 # %% [markdown]
 # The promise is about the error over a long run, and it is measured, not guaranteed. Nothing can
 # see a change between two samples, so a week can be much worse than the target. Where more samples
-# hardly lower the error, as on a solar array in winter, a target near that floor is costly: give a
-# `budget` too. Next, try it on [your own data](your_data.ipynb), or [run it live](live.ipynb).
+# hardly lower the error, as on a solar array in winter, the learner accepts a miss before it spends
+# many times more; `status()` shows that. Next, try it on [your own data](your_data.ipynb), or
+# [run it live](live.ipynb).

@@ -24,6 +24,11 @@ def test_a_recomputed_sample_matches(file, tmp_path, monkeypatch):
     assert len(sample) and stale.empty, f"run `python -m {module}`; {file} lacks\n{stale}"
 
 
+def test_every_timing_has_a_record():
+    records = json.loads(record_of("timings.csv").read_text())
+    assert set(records) == set(pd.read_csv(RESULTS / "timings.csv").module)
+
+
 def test_a_changed_number_or_name_is_noticed():
     stored = pd.DataFrame({"name": ["a", "b"], "limit": [np.nan, 2], "error": [0.12346, 0.5]})
     sample = pd.DataFrame(

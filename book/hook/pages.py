@@ -96,6 +96,7 @@ def page(name: str, notebook: NotebookNode) -> dict[str, str | bytes]:
     cells = []
     for cell in notebook.cells:
         cells += convert(cell) if cell.cell_type == "code" else [new_markdown_cell(cell.source)]
+    cells = _join_folded(cells)
     options = "".join(f" -p {key} {value}" for key, value in another_value(notebook).items())
     footer = FOOTER.format(
         name=name, label=_label(name), options=options, links=repository.links(name)
@@ -106,6 +107,21 @@ def page(name: str, notebook: NotebookNode) -> dict[str, str | bytes]:
     kept = {key: notebook.metadata[key] for key in ("kernelspec", "language_info")}
     text = nbformat.writes(nbformat.v4.new_notebook(cells=cells, metadata=kept))
     return files | landing | {f"{name}.ipynb": text}
+
+
+def _join_folded(cells: list[NotebookNode]) -> list[NotebookNode]:
+    """Folded code with nothing in between opens as one box."""
+
+    def is_folded(cell: NotebookNode) -> bool:
+        return cell.metadata.get("tags") == ["hide-input"]
+
+    joined: list[NotebookNode] = []
+    for cell in cells:
+        if joined and is_folded(joined[-1]) and is_folded(cell):
+            joined[-1].source += f"\n\n{cell.source}"
+        else:
+            joined.append(cell)
+    return joined
 
 
 def _holder(output: NotebookNode) -> NotebookNode:

@@ -13,7 +13,14 @@ RESULTS = ROOT / "benchmarks/results"
 
 
 @pytest.mark.parametrize(
-    "door", ['refit="growth"', "published recipe", "fixed parameters", "DDG-DA meta-training epoch"]
+    "door",
+    [
+        'refit="growth"',
+        "published recipe",
+        "fixed parameters",
+        "DDG-DA meta-training epoch",
+        "DDG-DA meta-training",
+    ],
 )
 def test_ratios(door):
     row = pd.read_csv(RESULTS / "timings.csv").query("door == @door").iloc[-1]

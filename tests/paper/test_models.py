@@ -15,7 +15,7 @@ from driftbook.gp.evidence import drift_evidence
 from driftbook.gp.exact import ExactGP
 from driftbook.gp.gpy_model import DriftKernel, GPyModel
 from driftbook.gp.inverse import invert
-from driftbook.gp.kernels import JITTER, DriftParameters
+from driftbook.gp.kernels import JITTER, DriftParameters, rbf
 
 quick = settings(max_examples=25, deadline=None, derandomize=True, database=None)
 problems = given(
@@ -215,3 +215,8 @@ def test_the_label_limit_is_named(monkeypatch):
     s = make_stream(step=1)
     with pytest.raises(ValueError, match="at most 12 labels"):
         replay(DEAL.paper(0.05, fixed=TRUE_PARAMETERS), s.t, s.x, s.y)
+
+
+def test_the_series_for_the_rbf_is_exp():
+    distance = np.linspace(0, 200, 2001)
+    np.testing.assert_allclose(list(map(rbf, distance)), np.exp(-distance / 2), rtol=0, atol=2e-14)

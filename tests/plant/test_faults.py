@@ -146,3 +146,23 @@ def test_a_first_change_of_grade_is_not_taken_for_a_repaired_sensor():
     learner, results = DEAL(budget=(5, "7D")), y.where(t.index % 10 == 0)
     learner.learn_many(x.assign(grade=np.where(t.index < 400, "A", "B")), results, t)
     assert len(learner._bank.labels) == 50
+
+
+def test_polling_each_second_costs_few_samples_in_the_first_hour():
+    t, x, y = columns(rows=2, noise=0)
+    share = np.linspace(0, 1, 3600)
+    noise = np.random.default_rng(0).normal(0, 0.5, len(share))
+    x, y = np.linspace(*x.to_numpy(), len(share)), np.linspace(*y, len(share)) + noise
+    for clock in (t[0] + pd.to_timedelta(share, "h"), share):
+        assert replay(DEAL(1.3), clock, x, y).measured.sum() <= 10
+
+
+@pytest.mark.filterwarnings("ignore:target_rmse")
+def test_fast_drift_is_sampled_as_often_as_it_needs_but_fast_upsets_are_not_chased():
+    rng = np.random.default_rng(0)
+    x, shocks = rng.standard_normal((2, 3000))
+    drifting = replay(DEAL(0.3), range(3000), x, 2 * x + 0.1 * shocks.cumsum())
+    assert run_rmse(drifting[300:], before=True) < 1.2 * 0.3
+    upsets = np.convolve(shocks, 0.5 ** np.arange(20))[:3000] * 0.3
+    upset = replay(DEAL(0.3), range(3000), x, 2 * x + upsets)
+    assert upset.measured.sum() < drifting.measured.sum()

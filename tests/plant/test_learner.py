@@ -166,7 +166,7 @@ def test_labels_that_nobody_asked_for_cost_no_budget():
     assert learner.query_one(5.0, 10)[1]
 
 
-@pytest.mark.parametrize("target", [0.01, 0.35, 0.4])
+@pytest.mark.parametrize("target", [0.01, 0.35, 0.45])
 def test_a_target_below_the_noise_warns_once_and_stops_measuring(target):
     with pytest.warns(UserWarning, match="reachable error is about") as caught:
         run = replay(DEAL(target), *line(4000, noise=0.5))

@@ -3,7 +3,6 @@
 import math
 import os
 import warnings
-from statistics import harmonic_mean
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,6 @@ from driftbook.active.schema import DAY, Schema
 from driftbook.checks import Floats, positive
 from driftbook.plant import saved
 from driftbook.plant.bank import MAX_LABELS, MAX_PENDING, Bank
-from driftbook.plant.constants import MEMORY
 from driftbook.plant.pace import Clocks, Pace
 from driftbook.plant.status import Status
 from driftbook.plant.trail import GIVEN, Trail, same
@@ -206,14 +204,9 @@ class DEAL(Learner):
     def _deliver(self, x: Floats, y: float, t: float) -> None:
         self.update(x, y, t)
         # The warning comes last, so that a caller who turns it into an error loses nothing.
-        target = self.target_rmse
-        if self._warned or not target or len(self._bank.labels) <= 2 * MEMORY:
-            return
-        reachable, noise = self.status().rmse, self._plan().band * self._bank.noise
-        # The recent error is above the least one, and the fitted noise tends to be below it.
-        if harmonic_mean([reachable**2, noise]) > target**2:
-            self._warned = True
-            problem = f"target_rmse={target:g} cannot be reached by measuring"
+        if not self._warned and self._plan().out_of_reach:
+            self._warned, reachable = True, self.status().rmse
+            problem = f"target_rmse={self.target_rmse:g} cannot be reached by measuring"
             warnings.warn(f"{problem}: the reachable error is about {reachable:.3g}", stacklevel=3)
 
     def _recall(self, t: Any) -> tuple[Schema, Floats, float]:

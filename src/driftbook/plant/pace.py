@@ -64,7 +64,7 @@ class Pace:
         if self.results > 2 and (last := labels[-1])["t"] >= asked:
             surprising = last["error"] > c.ALARM_Z**2 * self.band * last["variance"]
             self.alarm = float(last["error"] * (surprising or last["outlier"]))
-        self.price = target
+        self.price, self.out_of_reach = target, False
         if target and len(samples) > 1:
             self.check, self.price = self._steer(samples, bank, target)
 
@@ -85,10 +85,11 @@ class Pace:
         price = c.AIM * target**2 / min(max(excess, 1 / c.STEER), c.STEER) / self.band
         price = max(price, bank.noise / c.STEER * (self.results >= c.RECENT))
         asked = samples[samples["relief"] > 0][-2 * c.RECENT :]
-        if len(asked):
-            bought = asked["relief"].sum() / asked["gap"].sum()
-            waste = max(1 - bought, 0) / (bought + c.THRIFT)
-            price *= 1 + c.THRIFT * waste * (check / usual_gap) ** 2
+        bought = asked["relief"].sum() / asked["gap"].sum() if len(asked) else 1.0
+        waste = max(1 - bought, 0) / (bought + c.THRIFT)
+        price *= 1 + c.THRIFT * waste * (check / usual_gap) ** 2
+        # Even if several times as many samples each bought as much, the target would be missed.
+        self.out_of_reach = self.results > 2 * c.MEMORY and excess * (1 - c.STEER * bought) > 1
         return float(min(check, c.STRETCH * usual_gap)), float(price)
 
     def tick(self, elapsed: float, variance: float, relief: float, free: bool) -> None:
