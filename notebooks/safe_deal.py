@@ -234,7 +234,8 @@ print("estimates:", means.round(1), "weights:", bank.members.weights.round(2))
 #
 # Where more samples hardly help, that alone would run away. So the learner tracks what each sample
 # *bought*: the share by which it lowered the variance until the next one. That is the last term of
-# a triangular solve that it makes anyway. The price rises when samples come often and buy little.
+# a triangular solve that it makes anyway. The price rises when samples come often and buy little,
+# unless a budget is there to cap them.
 
 
 # %%
@@ -394,7 +395,7 @@ parts = {
     "periods": {"LUCK": 1e9},
     "averaging": {"TEMPER": 1e9},
     "outliers and jumps": {"OUTLIER_Z": 1e9, "JUMP_Z": 1e9, "ALARM_Z": 1e9},
-    "checks": {"CHECKS": 1e9, "STRETCH": 1e9, "THRIFT": 1e-30},
+    "checks": {"CHECKS": 1e9, "STRETCH": 20, "THRIFT": 1e-30},
 }
 scores = []
 for name, make in streams.items():
@@ -416,5 +417,5 @@ show_table(
 # The promise is about the error over a long run, and it is measured, not guaranteed. Nothing can
 # see a change between two samples, so a week can be much worse than the target. Where more samples
 # hardly lower the error, as on a solar array in winter, the learner accepts a miss before it spends
-# many times more; `status()` shows that. Next, try it on [your own data](your_data.ipynb), or
-# [run it live](live.ipynb).
+# many times more; `status()` shows that, and a `budget` lets it spend more.
+# Next, try it on [your own data](your_data.ipynb), or [run it live](live.ipynb).

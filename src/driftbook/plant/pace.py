@@ -13,6 +13,7 @@ from driftbook.active.budget import Limits
 from driftbook.checks import Floats
 from driftbook.plant import constants as c
 from driftbook.plant.bank import MAX_LABELS, Bank
+from driftbook.plant.fitting import CHI2_MEDIAN
 from driftbook.plant.status import judge
 
 _JUST_UNDER = 1 - 1e-9  # so that rounding in t decides no tie
@@ -86,10 +87,13 @@ class Pace:
         price = max(price, bank.noise / c.STEER * (self.results >= c.RECENT))
         asked = samples[samples["relief"] > 0][-2 * c.RECENT :]
         bought = asked["relief"].sum() / asked["gap"].sum() if len(asked) else 1.0
-        waste = max(1 - bought, 0) / (bought + c.THRIFT)
-        price *= 1 + c.THRIFT * waste * (check / usual_gap) ** 2
-        # Even if several times as many samples each bought as much, the target would be missed.
-        self.out_of_reach = self.results > 2 * c.MEMORY and excess * (1 - c.STEER * bought) > 1
+        if not self.rate:  # with a budget, the caller has said how much is too much
+            waste = max(1 - bought, 0) / (bought + c.THRIFT)
+            price *= 1 + c.THRIFT * waste * (check / usual_gap) ** 2
+        # The miss is no passing one, and would remain if several times the samples bought as much.
+        if self.results > 2 * c.MEMORY and excess * (1 - c.STEER * bought) > 1:
+            typical = np.median(bank.labels["error"][-2 * c.RECENT :]) / CHI2_MEDIAN
+            self.out_of_reach = typical > target**2
         return float(min(check, c.STRETCH * usual_gap)), float(price)
 
     def tick(self, elapsed: float, variance: float, relief: float, free: bool) -> None:
