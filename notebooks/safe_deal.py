@@ -295,7 +295,7 @@ figure.supylabel("RMSE over the spread of y")
 figure.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=2)
 show(
     "Error against samples on each real stream, as geometric means over its two windows.",
-    "Six panels of falling curves. Ours lie below practice on most, and level with it on solar.",
+    "Six panels of falling curves. Ours lie below practice on most, and just above it on solar.",
 )
 
 

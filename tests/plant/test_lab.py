@@ -131,3 +131,9 @@ def test_a_request_can_be_cancelled_straight_after_a_restart(learner, tmp_path):
         copy.cancel(T[row])
         runs.append(replay(copy, T[row + 1 : 400], X[row + 1 : 400], Y[row + 1 : 400]))
     assert restarted.pending == [] and runs[0].equals(runs[1])
+
+
+def test_two_old_results_that_agree_do_not_start_a_long_silence():
+    learner = DEAL(1.3)
+    learner.learn_many(X.loc[[0, 700]], [80.0, 80.1], T[[0, 700]])
+    assert replay(learner, T[701:800], X[701:800], Y[701:800]).measured.any()

@@ -73,7 +73,8 @@ class Pace:
         """The longest gap until the next check, and the price of an earlier sample."""
         ages = samples["gap"].cumsum()
         age, grain = ages[-1], bank.scales.grain or self.clocks.step
-        if self.y_variance <= target**2 and age * _JUST_UNDER < grain:  # nothing has happened yet
+        opening = age * _JUST_UNDER < grain and len(samples) <= len(self.clocks.spent)
+        if opening and self.y_variance <= target**2:  # a cold start, and nothing has happened yet
             return c.STRETCH * age, math.inf
         # Checks thin out with age, and less so where a jump by y's spread would ruin the target.
         risk = min(max(self.y_variance / (c.TIGHT * target) ** 2, 1), c.STEER)
