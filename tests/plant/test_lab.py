@@ -133,7 +133,9 @@ def test_a_request_can_be_cancelled_straight_after_a_restart(learner, tmp_path):
     assert restarted.pending == [] and runs[0].equals(runs[1])
 
 
-def test_two_old_results_that_agree_do_not_start_a_long_silence():
+@pytest.mark.parametrize("rows", [[0, 700], [0, 200, 400, 700]])
+def test_a_few_old_results_that_agree_do_not_slow_the_checks(rows):
     learner = DEAL(1.3)
-    learner.learn_many(X.loc[[0, 700]], [80.0, 80.1], T[[0, 700]])
-    assert replay(learner, T[701:800], X[701:800], Y[701:800]).measured.any()
+    learner.learn_many(X.loc[rows], np.linspace(80, 80.1, len(rows)), T[rows])
+    run = replay(learner, T[701:], X[701:], Y[701:])
+    assert run.measured[:100].any() and run_rmse(run[100:], before=True) < 1.2 * 1.3

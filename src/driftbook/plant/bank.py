@@ -13,7 +13,7 @@ from driftbook.plant import constants as c
 from driftbook.plant.features import VIEWS, Scales, standardise, tame
 from driftbook.plant.fitting import CHANGES, CHI2_MEDIAN, CYCLIC, Labels, parameters, prior
 from driftbook.plant.kernel import BENT, FREQUENCY, NOISE, Z, covariances
-from driftbook.plant.trail import AWAY, NOW, STATE_ROWS, Territory, strangeness
+from driftbook.plant.trail import AWAY, NOW, STATE_ROWS, Territory, Trail, strangeness
 
 MAX_LABELS, MAX_PENDING = 400, 20
 _DROPPED = MAX_LABELS // 8  # at a time, since each drop rebuilds the factors
@@ -148,12 +148,12 @@ class Bank:
                 return True
         return False
 
-    def refit(self, tick: float, target: float | None) -> None:
+    def refit(self, trail: Trail, target: float | None) -> None:
         """Take the scales from the labels, learn each member afresh, and judge the labels again."""
         settled, old_span = len(self.labels) >= c.SETTLED, self.scales.spread[-1]
         self.labels["outlier"] = ~tame(self.labels["y"]) | (self.labels["outlier"] > 0) & settled
         if len(self.labels):
-            self.scales = self.scales.refitted(self.labels, tick, target)
+            self.scales = self.scales.refitted(self.labels, trail, target)
         if settled:
             frequency = self.theta[CYCLIC, FREQUENCY] + math.log(self.scales.spread[-1] / old_span)
             in_use = frequency if self.members.leader == CYCLIC else None

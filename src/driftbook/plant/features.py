@@ -9,7 +9,7 @@ from driftbook.cache import compiled
 from driftbook.checks import Floats
 from driftbook.plant.constants import FAR, GRAIN, RECENT, WILD
 from driftbook.plant.kernel import JUMPS, TIME, Z
-from driftbook.plant.trail import FILTERS, NOW, TRAVEL
+from driftbook.plant.trail import FILTERS, NOW, TRAVEL, Trail
 
 VIEWS = 7  # of each input
 
@@ -30,7 +30,7 @@ class Scales(NamedTuple):
         centre, spread = np.zeros(inputs + 2), np.full(inputs + 2, 1e100)
         return cls(centre, spread, NOW + 1, day, np.empty((0, 2)), 0.0, 0.0)
 
-    def refitted(self, labels: np.ndarray, tick: float, target: float | None) -> "Scales":
+    def refitted(self, labels: np.ndarray, trail: Trail, target: float | None) -> "Scales":
         """The scales of these labels. y's spread is at least the target."""
         t, y = labels["t"], labels["y"][labels["outlier"] == 0]
         columns = [*(x[tame(x)] for x in labels["state"][:, NOW].T), y]
@@ -42,8 +42,10 @@ class Scales(NamedTuple):
         y = (y - centre[-2]) / spread[-2]
         anchor = y.min(initial=0) if (y**3).sum() > -1e-6 else y.max()
         # The slowest filter in use is about as slow as the sampling.
-        slowest = min(int(math.log(max(span / len(t) / (3 * tick), 16), 4) + 1e-6), FILTERS - 1)
-        grain = max(_grain(labels, spread[:-2], span), min(tick, 1e100), self.day / 24)
+        slowest = min(
+            int(math.log(max(span / len(t) / (3 * trail.tick), 16), 4) + 1e-6), FILTERS - 1
+        )
+        grain = max(_grain(labels, spread[:-2], span), min(trail.shortest, 1e100), self.day / 24)
         fastest = NOW + slowest - 1
         return Scales(centre, spread, fastest, self.day, self.jumps, float(anchor), float(grain))
 

@@ -239,7 +239,7 @@ class DEAL(Learner):
         self._requests, self._pending, self._planned = requests, requests["t"].tolist(), False
 
     def _refit(self) -> None:
-        self._bank.refit(self._trail.tick, self.target_rmse)
+        self._bank.refit(self._trail, self.target_rmse)
         self._planned = False
 
     def _plan(self) -> Pace:

@@ -115,6 +115,12 @@ class Trail:
         t = self.rows
         return min(t[1][0] - t[0][0], t[2][0] - t[1][0]) if len(t) > 2 else math.inf
 
+    @property
+    def shortest(self) -> float:
+        """The tick, or the last step if that is shorter, as after a sparse history."""
+        t = self.rows
+        return min(self.tick, t[-1][0] - t[-2][0]) if len(t) > 2 else math.inf
+
     def inputs(self, t: float) -> Floats | None:
         """The last row at or before time t."""
         return self.rows[row - 1][1] if (row := self._until(t)) else None
