@@ -32,6 +32,7 @@ def test_promise():
     assert f"**{made['within_1.2'].mean():.0%}** of {made.runs.sum()} runs" in README
     real = pd.read_csv(RESULTS / "savings.csv").query("method == 'target'")
     assert f"**{(real.error <= 1.2 * real.target).mean():.0%}** of {len(real)} runs" in README
+    assert f"reached {made.worst.max():.1f} and {(real.error / real.target).max():.1f}" in README
 
 
 def test_savings():
