@@ -156,7 +156,7 @@ say(
 # %%
 runs = run(["DEAL learned", "DEAL published"])
 thresholds = runs.v_target[runs.method == "DEAL published"].unique()
-runs = runs[runs.v_target.round(3).isin(thresholds.round(3))]
+runs = runs[runs.v_target.isin(thresholds)]
 (cost, rmse), (published_cost, published_rmse) = (
     [resampled(runs, name, column) for column in ("measurements", "rmse")]
     for name in ("DEAL learned", "DEAL published")

@@ -127,3 +127,9 @@ def test_the_kernel_chapter_runs_without_drift(run_chapter, capsys):
 def test_an_error_that_nothing_reaches_is_refused(chapter, run_chapter):
     with pytest.raises(ValueError, match="error must be a number from"):
         run_chapter(chapter, error=0.01)
+
+
+def test_stored_and_fresh_streams_have_the_same_settings(monkeypatch):
+    monkeypatch.setattr(experiments, "STORED", ROOT / experiments.STORED)
+    runs = paper_runs(["DEAL fixed"], 51)
+    assert runs.seed.nunique() == 51 and runs.v_target.nunique() == runs.setting.nunique() == 20

@@ -112,7 +112,8 @@ def paper_runs(
         first = run(streams[:1], n_jobs=1)
         known = stored[(stored["method"] == name) & (stored["seed"] < n_streams)]
         if _agree(first, known[known["seed"] == 0]):
-            first = known[first.columns]
+            settings = first.drop(columns=["seed", *SCORES])  # the stored ones are rounded
+            first = known[["setting", "seed", *SCORES]].merge(settings)[first.columns]
         tables += [first, run(streams[first["seed"].nunique() :], scheduler=scheduler)]
     return _with_stops(pd.concat([table for table in tables if len(table)], ignore_index=True))
 
