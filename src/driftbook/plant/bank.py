@@ -92,6 +92,11 @@ class Bank:
         self._whitened = np.zeros((members, size))
         self.condition()
 
+    @property
+    def spread(self) -> float:
+        """That of y."""
+        return self.scales.spread.item(-2)
+
     def record(self, t: float, state: Floats) -> np.ndarray:
         """A record of one sample, without its result."""
         record = np.zeros(1, self.labels.dtype)
@@ -167,7 +172,6 @@ class Bank:
     def condition(self, first: int = 0) -> None:
         """Bring the members up to date with the labels from row `first` on."""
         if first == 0:
-            self.spread = self.scales.spread.item(-2)
             self._place_jumps()
             self._p = np.array([parameters(theta) for theta in self.theta])
         self._append(self.labels[first:], first)
@@ -202,7 +206,7 @@ class Bank:
         bare = np.zeros((len(records), self._points.shape[1]))
         for state, t, point in zip(records["state"], records["t"], bare, strict=True):
             standardise(self.scales, state, t, point)
-        y = (records["y"] - self.scales.centre[-2]) / self.scales.spread[-2]
+        y = (records["y"] - self.scales.centre[-2]) / self.spread
         return Labels(bare.T, y.clip(-1e3, 1e3), _IGNORED * records["outlier"], self.scales.anchor)
 
     def _append(self, records: np.ndarray, first: int) -> None:
@@ -216,7 +220,7 @@ class Bank:
 
     def _place_jumps(self) -> None:
         found = self.labels[self.labels["jump"] > 0]
-        jumps = [*zip(found["t"], found["jump"] / self.scales.spread[-2] ** 2, strict=True)]
+        jumps = [*zip(found["t"], found["jump"] / self.spread**2, strict=True)]
         jumps += [(t, 1.0) for t in self.declared if t > self.scales.centre[-1]]
         self.scales = self.scales._replace(jumps=np.reshape(jumps, (-1, 2)))
 

@@ -59,8 +59,8 @@ class DEAL(Learner):
     ...     estimate, ask = learner.query_one({"flow": hour % 7}, t=hour)
     ...     if ask:
     ...         learner.learn_one(y=2.0 * (hour % 7) + hour / 100, t=hour)
-    >>> abs(learner.predict_one({"flow": 3}, t=1000) - 16) < 1
-    True
+    >>> round(learner.predict_one({"flow": 3}, t=1000))
+    16
     """
 
     paper, takes_messy_inputs = PaperDEAL, True

@@ -37,7 +37,11 @@ class Clocks:
         t = record["t"].item()
         record["gap"] = t - max(earlier[earlier <= t], default=t)
         if t >= max([*earlier[-1:], *self.spent[-1:], t]):
-            self.gap = self.exposure = self.relief = 0.0
+            self.restart()
+
+    def restart(self) -> None:
+        """Begin the gap after a sample."""
+        self.gap = self.exposure = self.relief = 0.0
 
 
 class Pace:
@@ -140,7 +144,7 @@ class Pace:
         record["gap"], record["relief"] = clocks.gap, clocks.relief
         record["level"] = clocks.exposure / (clocks.gap or 1)
         record["doubt"] = self.doubt * (self.results >= c.SETTLED)
-        clocks.gap = clocks.exposure = clocks.relief = 0.0
+        clocks.restart()
         clocks.credit -= self.rate > 0
         clocks.spent = [*clocks.spent[-max(self.limits.allowed, MAX_LABELS) :], record["t"].item()]
 
