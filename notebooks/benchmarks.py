@@ -88,6 +88,7 @@ section("learners", "streams, replays and sweeps")
 
 # %% tags=["remove-input"]
 section("plant", "the default learner's calls")
+section("lab", "the two chapters that read a plant's files")
 
 # %% [markdown]
 # ## Reading files
@@ -108,7 +109,7 @@ section("forecast", "fits and backtests")
 # `python -m benchmarks qlib_epoch`.
 
 # %% tags=["remove-input"]
-section("qlib_epoch", "one training epoch")
+section("qlib_epoch", "one training epoch, and for a whole training")
 
 # %% [markdown]
 # ## The book

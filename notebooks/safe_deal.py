@@ -370,7 +370,8 @@ say(
 # ## What each part is worth
 #
 # Every tuned constant is in `driftbook.plant.constants`. Setting some of them out of reach switches
-# a part off.
+# a part off. Without most checks, they come only as the learner's age doubles, and the price does
+# not rise for samples that buy little.
 
 
 # %%
@@ -395,7 +396,7 @@ parts = {
     "periods": {"LUCK": 1e9},
     "averaging": {"TEMPER": 1e9},
     "outliers and jumps": {"OUTLIER_Z": 1e9, "JUMP_Z": 1e9, "ALARM_Z": 1e9},
-    "checks": {"CHECKS": 1e9, "STRETCH": 20, "THRIFT": 1e-30},
+    "most checks": {"CHECKS": 1e9, "STRETCH": 20, "THRIFT": 1e-30},
 }
 scores = []
 for name, make in streams.items():
