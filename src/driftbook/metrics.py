@@ -11,11 +11,13 @@ from driftbook.checks import Floats
 
 
 def run_rmse(run: pd.DataFrame, *, before: bool = False) -> float:
-    """RMSE of a replayed run over the rows where y is known, in y's units.
+    """The root mean squared error (RMSE) of a run from `replay`, in y's units.
 
-    A measured step counts as the measured value, unless results were delayed or `before` is set:
-    then every step scores the prediction made before measuring. Rows before the learner's first
-    estimate are left out. A missing estimate after that makes the RMSE NaN.
+    By default a measured step has an error of zero. With `before=True`, every step scores the
+    estimate that was made before measuring. So does a run whose results were delayed.
+
+    Rows without a y are left out, and so are those before the learner's first estimate. A missing
+    estimate after that makes the RMSE NaN.
     """
     return summarise(run)["rmse_before" if before else "rmse"]
 
@@ -48,7 +50,9 @@ def _rms(errors: Floats) -> float:
 
 
 def measurements_needed(measurements: ArrayLike, rmse: ArrayLike, errors: ArrayLike) -> Floats:
-    """M(e) of Definition 2: the measurements with which a method first reaches each error e.
+    """How many measurements a method needs to reach each error e in `errors`.
+
+    This is M(e) in the DEAL paper's Definition 2.
 
     `measurements` and `rmse` hold one mean per setting of the method. The settings are walked from
     cheapest to dearest, and log M is interpolated in RMSE where the curve first crosses e. If the
@@ -77,7 +81,10 @@ def measurements_needed(measurements: ArrayLike, rmse: ArrayLike, errors: ArrayL
 
 
 def saved_data(baseline: Any, competitor: Any, errors: ArrayLike) -> Floats:
-    """Definition 2: (M_b(e) − M_c(e)) / M_b(e), and NaN where either side never reaches e.
+    """The share of the baseline's measurements that the competitor saves, at each error e.
+
+    This is the DEAL paper's Definition 2, (M_b(e) − M_c(e)) / M_b(e), where M is
+    `measurements_needed`. It is NaN where either side never reaches e.
 
     Each side is a table or dict with, per setting, the mean `measurements` and mean `rmse`.
     """

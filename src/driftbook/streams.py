@@ -45,19 +45,19 @@ def make_stream(
     seed
         Picks the stream; the same seed gives the same one.
     drift
-        The paper's v_gb. Zero means no drift, for every prior.
+        The drift's speed, the paper's v_gb. Zero means no drift, for every prior.
     changes
-        n_c: how often x jumps to a new uniform value in [−1, 1], at uniform times.
+        How many times x jumps to a new uniform value in [−1, 1], at uniform times (n_c).
     duration
-        t_end, in simulation units (su).
+        The stream's length (t_end), in simulation units (su).
     step
         The time between rows, in su. A stream has at most 10 million rows.
     variance
-        v_gr, in y's units squared.
+        The variance in r above (v_gr), in y's units squared.
     length_scale
-        l_gr, in x's units.
+        How far x must move for y to change much (l_gr), in x's units.
     time_scale
-        s, which turns `drift` into the smooth drifts' length L.
+        The factor (s) that turns `drift` into L, the time over which a smooth drift changes.
 
     Examples
     --------

@@ -67,8 +67,9 @@ def sweep(
 ) -> pd.DataFrame:
     """Replay every setting of every method on the same streams.
 
-    Each method's finished runs on a stream are cached in `DRIFTBOOK_CACHE`, under a key made from
-    the parameters, the package's code, your own `make` and `score`, and the modules they import.
+    Each method's finished runs on a stream are cached in `.driftbook_cache`, or in the folder that
+    the environment variable `DRIFTBOOK_CACHE` names. They are run again if the parameters change,
+    or the package's code, or your own `make` and `score`, or the modules that those import.
 
     Parameters
     ----------

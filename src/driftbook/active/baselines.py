@@ -49,12 +49,19 @@ class LastValue:
 
 
 def fixed_gp(fixed: dict[str, float] = TRUE_PARAMETERS) -> KalmanGP:
-    """DEAL's model with fixed parameters, for one input in [−1, 1] and any number of labels."""
+    """The paper's model with fixed parameters, to pass as a baseline's `model`.
+
+    `fixed` holds v_r, l_r and v_b. By default they are the true ones of the "brownian" stream.
+    The model takes one input in [−1, 1], and any number of labels.
+    """
     return KalmanGP(read_fixed(fixed))
 
 
 def noisy_gp(v_r: float = 1.0, l_r: float = 1.0, v_b: float = 0.001) -> ExactGP:
-    """DEAL's model from these initial values, with a noise term that refits learn too."""
+    """The paper's model plus a noise term, to pass as a baseline's `model`.
+
+    The arguments are starting values. A baseline with `refit` learns them, and the noise too.
+    """
     return ExactGP(DriftParameters(v_r, l_r, v_b, noise=0.01 * v_r), learn_noise=True)
 
 
@@ -78,8 +85,9 @@ class Scheduled(Cycle):
 class CM(Scheduled):
     """Consecutive Measurement: measure once `interval` has passed since the last request.
 
-    `interval` is in t's units, or in days for timestamps. `model=fixed_gp()` makes it CM+GP, and
-    `model=noisy_gp(), refit="growth"` learns that model's parameters and the noise.
+    `interval` is in t's units, or in days for timestamps. In between it holds the last value. With
+    `model=fixed_gp()` it estimates with the paper's Gaussian process, and the book calls it CM+GP.
+    With `model=noisy_gp(), refit="growth"` it also learns that model's parameters and the noise.
 
     >>> from driftbook import replay
     >>> run = replay(CM(5), t=range(30), x=[0.0] * 30, y=range(30))
@@ -192,11 +200,13 @@ class CI(CE):
 
 
 class CAL(Cycle):
-    """Classic active learning: the common cycle, with a Gaussian process that ignores time.
+    """Classic active learning: measure when a Gaussian process that ignores time is unsure.
 
-    It starts from the true v_r and l_r. Unless `refit` is None it learns them, and a noise term
-    too, since under drift its labels contradict each other. After the first steps it
-    measures every `interval` until it has `forced` labels in all. `v_target` governs the rest.
+    After the first steps it measures every `interval`, until it has `forced` labels in all. From
+    then on it measures whenever its variance reaches `v_target`, or never if that is None.
+
+    It starts from the true v_r and l_r of the "brownian" stream. Unless `refit` is None, it learns
+    them. It then learns a noise term too, since under drift its labels contradict each other.
     """
 
     def __init__(

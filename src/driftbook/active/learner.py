@@ -42,8 +42,9 @@ class Learner(ABC):
         """Hook: take in the result `y` of the sample drawn at time `t`."""
 
     def query_one(self, x: Any, t: Any, can_sample: bool = True) -> tuple[float, bool]:
-        """Return the estimate and whether to measure. A request stays pending until learned.
+        """Take one step. Return the estimate of y, and whether to measure now.
 
+        A request stays in `pending` until `learn_one` gets its result, or `cancel` withdraws it.
         With `can_sample=False` the lab is closed, and nothing is requested.
         """
         if can_sample not in (False, True):
@@ -56,7 +57,10 @@ class Learner(ABC):
         return mean, ask
 
     def learn_one(self, x: Any = None, y: Any = None, t: Any = None) -> None:
-        """Learn the result `y` of the sample drawn at time `t`, and close its request, if any."""
+        """Learn the result `y` of the sample drawn at time `t`, and close its request, if any.
+
+        `y` and `t` are required. The default `DEAL` remembers its inputs, so it needs no `x`.
+        """
         schema, inputs, time = self._recall(t) if x is None else self._read(x, t)
         try:
             label = float(y)

@@ -162,10 +162,13 @@ class PaperDEAL(Cycle):
     seed
         For the initial parameters and the random starts.
     refit
-        "every": five starts after every measurement, one of them warm, as published.
-        "growth": one warm start whenever the labels since the first steps have grown by 20%.
+        When to learn the kernel's parameters anew. "every" is as published: after each measurement,
+        it searches from the current values and from four random ones. "growth" is far faster. It
+        waits until the labels since the first steps have grown by 20%, and searches only from the
+        current values.
     fixed
-        `v_r`, `l_r` and `v_b`, which are then not learned. v_b = 0 gives the common cycle.
+        A dict of the kernel's parameters, which are then not learned: the variance `v_r`, the
+        length scale `l_r` and the drift speed `v_b`. With v_b = 0 the model ignores time.
         With `kernel`, any of that kernel's parameters.
     kernel
         A GPy kernel on rows (x_1, …, x_d, t), to run the same loop on GPy. It is copied.

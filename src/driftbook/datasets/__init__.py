@@ -1,4 +1,4 @@
-"""The real data that the book uses. Sources and licences are in CREDITS.md beside this file."""
+"""The real data that the book uses. Its sources and licences are in :doc:`/reference/data`."""
 
 from pathlib import Path
 

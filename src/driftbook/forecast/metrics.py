@@ -80,9 +80,10 @@ def excess_returns(
 def stock_metrics(ic: ArrayLike, excess: ArrayLike) -> dict[str, float]:
     """The five stock metrics, from `daily_ic` and `excess_returns`.
 
-    IC is the mean, and ICIR the mean over the standard deviation. For the daily returns r,
-    Ann.Ret. = 238 mean r and Sharpe = √238 mean r / std r. MDD is the deepest fall of their
-    running sum from an earlier peak, and is never positive.
+    IC is the mean of `ic`, and ICIR is that mean divided by its standard deviation. For the daily
+    returns r, the yearly return Ann.Ret. is 238 · mean(r), and Sharpe is √238 · mean(r) / std(r).
+    Qlib counts 238 trading days in a year. MDD, the maximum drawdown, is the deepest fall of the
+    running sum of r from an earlier peak. It is never positive.
     """
     ics = np.asarray(ic, float)
     r = np.asarray(excess, float)

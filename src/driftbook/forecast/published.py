@@ -30,11 +30,12 @@ class PublishedDDGDA(Reweighting):
     clip
         Keeps the weights within this factor of 1. With None, the weight is exp z.
     epochs
-        Passes over the training tasks.
+        How many times the training passes over the history.
     rate
         Adam's learning rate.
     tune
-        Tune like the baselines: try 16 pairs of `lookback_` and `clip_`, then choose `strength_`.
+        Whether to try 16 pairs of `lookback` and `clip` on the history, and keep the best as
+        `lookback_` and `clip_`. It then chooses a `strength_`, as `DDGDA` does.
     """
 
     def __init__(

@@ -16,15 +16,15 @@ from driftbook.tables.header import position
 
 @dataclass
 class Exports:
-    """What the two files say.
+    """What `read_exports` returns. For a replay you need only `t`, `x` and `results`.
 
     Attributes
     ----------
     t, x, running
         The sensors' rows in time order: their time, their inputs, and whether the plant ran.
     lines
-        Every statement about the target, by row number: when the sample was drawn (`t`), its value
-        (`y`, NaN if blank) and when that was `reported`. A `held` target is still held here.
+        The target's lines as the file has them, by row number: when the sample was drawn (`t`), its
+        value (`y`, NaN if blank) and when that was `reported`. Repeats are not yet removed.
     results
         One result per sample: t, y, reported, and the position `row` of its sensor row, or NA.
     disputed
@@ -34,13 +34,13 @@ class Exports:
     unfinished
         Whether the last line of the file with the results was left out, as still being written.
     left_out
-        Why each column that stems from the lab is no input.
+        The columns that are not used as inputs because they come from the lab, with the reasons.
     known
         What was worked out about the files. It is plain JSON, for the next call's `known`.
     notes
         Everything that was changed on the way in.
     censored
-        Under "<" and ">", the numbers that were written after that sign beside the results.
+        The detection limits among the results. A result "<0.5" puts 0.5 under the key "<".
     """
 
     t: pd.Series
@@ -94,7 +94,8 @@ def read_exports(
     inputs, categories
         The tags to use, by default all; and those that are categories though they look numeric.
     baseline, running
-        The tag with the plant's own estimate, and a condition such as "feed > 50". Both are inputs.
+        The tag with the plant's own estimate; and the condition under which the plant is running,
+        such as "feed > 50". The tags that they name are kept among the inputs.
     repeats
         "mean" or "last", for results of one sample that disagree. By default they are left out.
     held

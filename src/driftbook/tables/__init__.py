@@ -55,7 +55,8 @@ def read_table(
     decimal
         The decimal mark, ``"."`` or ``","``, in cells such as 1,234 that could be read both ways.
     timezone
-        The zone of the file's clock, such as ``"Europe/Rome"``. With offsets, UTC by default.
+        The zone of the file's clock, such as ``"Europe/Rome"``. Without it, times that carry an
+        offset become UTC.
     sheet
         The worksheet. Needed only if several have the columns.
     encoding
@@ -63,7 +64,8 @@ def read_table(
     date_format
         Such as ``"%y/%m/%d"``, ``"spreadsheet"`` or ``"number"``. Needed only if a message asks.
     categories
-        True for columns without numbers as categories; or names of further columns to read so.
+        True reads each column that has no numbers as a category. A list of names does that too,
+        and also reads those columns as categories, whatever they hold.
     limits
         Whether to read ``<0.5`` and ``>99`` as their limit.
     row_numbers

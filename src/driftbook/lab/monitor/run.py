@@ -43,10 +43,12 @@ def run_monitor(
 ) -> Answer:
     """Add a plant's exports to its archive, and say whether to draw a sample now.
 
-    The parameters are those of :doc:`/chapters/monitor`, and may be text as on a command line. The
-    settings from `target_rmse` to `repeats` hold for later runs, until they are given again or as
-    "off". Bad input raises `ValueError` and leaves every file as it was. A run that is killed, or
-    cannot write, is completed by the next.
+    The parameters are those of :doc:`/chapters/monitor`, and may be text as on a command line.
+    These are remembered for later runs: `target_rmse`, `budget`, `max_gap`, `baseline`, `bounds`,
+    `spec`, `inputs`, `running` and `repeats`. Give a new value to change one, or "off" to clear it.
+
+    Bad input raises `ValueError` and leaves every file as it was. A run that is killed, or cannot
+    write, is completed by the next.
 
     :doc:`/reference/archive` describes the files.
 

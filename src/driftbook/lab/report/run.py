@@ -32,7 +32,7 @@ class Report:
     decisions
         One run of DEAL, as `replay` gives it, in the order of the sensors' file.
     summary, details
-        The parts of the page.
+        The paragraphs, tables and figures of the HTML page: its answer, and the rest.
     """
 
     outcome: str
