@@ -81,10 +81,15 @@ poster_claims = poster.claims()
 PLAIN = {
     "holds": "yes",
     "partly": "partly",
-    "within noise": "too close to call",
     "does not hold": "no",
     "not testable here": "our data cannot tell",
 }
+
+
+def in_plain_words(claim):
+    if claim.verdict != "within noise":
+        return PLAIN[claim.verdict]
+    return "perhaps" if claim.low <= claim.ours.value <= claim.high else "probably not"
 
 
 def find(rows, words):
@@ -107,25 +112,29 @@ def mean_factor(deal, thresholds):
 average = kindest(fixed_readings(on_average))
 over_cm = times_fewer(brownian, "CM", FIXED, [0.25])[0, 0]
 over_gp = times_fewer(extended, "CM+GP", FIXED, [0.25])[0, 0]
-ridge, trees = (PLAIN[row.verdict] for row in find(poster_claims, "Best in most"))
+ridge, trees = find(poster_claims, "Best in most")
 over_equal, over_best = poster.headline()
 poster_line = (
-    "- **Does DDG-DA beat its poster's five rivals in most scores, on "
-    f"[public data](ddgda_table.ipynb)? With a linear forecaster: {ridge}. With boosted trees: "
-    f"{trees}.** Our own version lowers a linear forecaster's error by {over_equal:.1f}% against "
-    f"equal weights, and by {over_best:.1f}% against the best plain rule. Those figures are from "
-    "five series whose test spans did not inform its design."
+    "- **Does DDG-DA beat its five rivals in most scores? With a linear forecaster: "
+    f"{in_plain_words(ridge)}. With boosted trees: {in_plain_words(trees)}.** The authors' data is "
+    "private, so we used [public data](ddgda_table.ipynb). At its better setting, it wins "
+    f"{ridge.ours.value:.0f}% of the scores with the first and {trees.ours.value:.0f}% with the "
+    "second. Both shares have wide intervals.\n"
+    "- **How much does such weighting gain?** Our own version of DDG-DA lowers a linear "
+    f"forecaster's error by {over_equal:.1f}% against equal weights. It gains {over_best:.1f}% "
+    "against the best simple rule, such as favouring the same season. Those figures are from five "
+    "series whose test periods did not inform its design."
 )
 
 # %% tags=["landing"]
 say(
     "- **Does DEAL need 20 times fewer measurements? Against its paper's rival: "
-    f"{PLAIN[average.verdict]}.** That rival samples on a schedule and holds its last value. DEAL "
+    f"{in_plain_words(average)}.** That rival samples on a schedule and holds its last value. DEAL "
     f"needs [{average.ours.value:.0f} times fewer](figure_3b.ipynb#twenty-times-fewer) on the "
-    "paper's main kind of simulated stream, when it is told how that drifts. Most of the saving "
-    "comes from its model. Against [a schedule with the same model](baseline_gp.ipynb), it needs "
-    f"{over_gp:.1f} times fewer at one typical error. We tuned nothing for these figures.\n"
-    + poster_line
+    "paper's main kind of simulated stream, when it is told how fast that drifts. Most of the "
+    "saving comes from its estimates, and not from its timing. Against "
+    f"[a schedule with the same model](baseline_gp.ipynb), it needs {over_gp:.1f} times fewer to "
+    "reach a mid-range error. We tuned nothing for these figures.\n" + poster_line
 )
 
 # %%

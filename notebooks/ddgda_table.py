@@ -75,10 +75,11 @@ def show_claims(section, caption):
 # %%
 say(
     f"**It helps a linear forecaster, but little more than a plain rule does.** On the "
-    f"{len(unseen)} series that did not inform its design, our `DDGDA()` gains "
+    f"{len(unseen)} series whose test spans did not inform its design, our `DDGDA()` gains "
     f"{stored('unseen', 'ridge', OURS):.1f} percent with ridge regression. Against the best "
     f"baseline of each series it gains {stored('unseen', 'ridge', OURS, 'RMSE lead'):z.1f} "
-    "percent. The choice of forecaster and of inputs matters more."
+    "percent. We did use the earlier part of one of them, as [the set-up](#the-set-up) explains. "
+    "The choice of forecaster and of inputs matters more."
 )
 
 # %% [markdown]
@@ -125,7 +126,7 @@ say(
 # **What informed our design.** We designed `DDGDA()` on synthetic drift and on real series, among
 # them all of Portugal and Victoria. Trust its figures on those two least. We also used the first
 # 62% of the satellite series. Nothing was designed on its test span, or on those of the other four.
-# These are the five series that "did not inform the design".
+# These are the five series whose test spans did not inform the design.
 #
 # The intervals come from a bootstrap of four-period blocks. They describe these series, and do not
 # say how another would fare. `python -m benchmarks.forecast_gains` remakes the stored results.
@@ -176,8 +177,8 @@ say(
     f"{stored('all', 'hourly ridge', 'RR', 'forecaster gain').value:.1f} percent below ridge on "
     f"average, and LightGBM is {stored('all', 'LightGBM', 'RR', 'forecaster gain').value:.1f} "
     "percent below. On top of hourly ridge, our weights add "
-    f"{stored('unseen', 'hourly ridge', OURS):z.1f} percent on the five series that did not inform "
-    "the design. Their clear gains are on the other two.\n\n"
+    f"{stored('unseen', 'hourly ridge', OURS):z.1f} percent on the five series whose test spans "
+    "did not inform the design. Their clear gains are on the other two.\n\n"
     "Trees seem to learn from the inputs what weights would tell a linear model. "
     f"With LightGBM, the tuned methods turned their weights off in {(strengths == 0).sum().sum()} "
     f"of {strengths.size} cases."

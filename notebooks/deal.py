@@ -91,7 +91,7 @@ _, (top, bottom) = plt.subplots(2, figsize=(7, 4.6), sharex=True, height_ratios=
 plot_run(cycle[1:], top, xlabel="")
 bottom.plot(cycle.t[1:], cycle["std"][1:] ** 2)
 bottom.axhline(v_target, color=INK, linestyle=":")
-bottom.set(xlabel="time (su)", ylabel="variance")
+bottom.set(xlabel="time (simulation units)", ylabel="variance")
 show(
     "The paper's Figure 1: DEAL measures whenever its variance reaches the threshold (dotted).",
     "Above, a wandering truth inside a band that widens and collapses at each measurement. Below, "
