@@ -16,7 +16,7 @@
 # - At each time step it raises a false alarm, with probability `p_wrong`.
 # - It misses a true change of the input, with probability `p_miss`.
 # - It reports the other changes late. The delay is the size of a normal draw with standard
-#   deviation `std_offset`.
+#   deviation `std_offset`. So the mean delay is 0.8 times `std_offset`.
 #
 # Time is in simulation units (su), and the error is the root mean squared error (RMSE).
 
@@ -100,7 +100,7 @@ cases = {
     "CI": ("CI", 0),
     "CE, never late": ("CE offset", 0),
     "CE, defaults": ("CE offset", 1),
-    "CE, 15 su late": ("CE offset", -1),
+    "CE, 12 su late on average": ("CE offset", -1),
     "CE, 80% missed": ("CE missed", -1),
     "CE, 10% false alarms": ("CE wrong", -1),
 }
@@ -113,7 +113,11 @@ ends = {
     for label, (name, setting) in cases.items()
 }
 ends = pd.DataFrame(ends).T
-show_table(ends, f"The ends of the three sweeps, over {n_streams} streams.")
+show_table(
+    ends,
+    f"The ends of the three sweeps, over {n_streams} streams. The slowest detector has a "
+    f"std_offset of {table.loc['CE offset', 'std_offset'].max():g} su.",
+)
 
 # %%
 rmse = ends["Mean RMSE"]

@@ -10,9 +10,10 @@
 # # The monitor
 #
 # **Should we draw a sample now?** A scheduler runs this chapter whenever a sample could be drawn.
-# It reads two exports: the sensors' rows from the plant's historian, and the results from the lab.
-# Then it answers "SAMPLE NOW", "No sample now" or "NO ANSWER". This is one of its answers for the
-# example plant.
+# It reads two exports: the results from the lab, and the sensors' rows from the plant's
+# *historian*. That is the database which logs them, and each of its signals is called a *tag*.
+# The chapter then answers "SAMPLE NOW", "No sample now" or "NO ANSWER". This is one of its answers
+# for the example plant.
 
 # %% tags=["parameters", "remove-input"]
 path = None  # the sensors: a CSV, Excel or Parquet file; None plays three days of the example plant
@@ -109,7 +110,7 @@ if is_example:
 # set -e
 # cd /srv/driftbook
 # . .venv/bin/activate
-# jupytext --to ipynb -o - notebooks/monitor.py | papermill - /srv/purity/last.ipynb \
+# python -m book.notebook monitor | papermill - /srv/purity/last.ipynb \
 #   -p path /srv/purity/sensors.csv -p lab /srv/purity/lab.csv \
 #   -p time t -p target purity -p lab_days Mon-Fri -p lab_hours 6-22 \
 #   -p budget "8, 7D" -p state /srv/purity/purity.json
@@ -134,7 +135,7 @@ if is_example:
 # That is no backtest: a result drawn before `now` counts even if it was reported later.
 #
 # ```bash
-# jupytext --to ipynb -o - notebooks/monitor.py | papermill - monitor.ipynb \
+# python -m book.notebook monitor | papermill - monitor.ipynb \
 #   -p path notebooks/example/sensors.csv -p lab notebooks/example/lab.csv \
 #   -p time t -p target purity -p budget "8, 7D" \
 #   -p state purity.json -p now "2025-12-22 22:05"

@@ -101,6 +101,11 @@ show_table(
 # - If the length scale is too long, a few more labels seem to cover every input. Without drift,
 #   nothing raises the variance again.
 #
+# The spaced run can miss the length scale too. On the default stream it learns one that is far too
+# short. `refit="growth"` searches only from its last values, so it can keep a poor early guess.
+# The published `refit="every"` also tries random starts, and comes close to the true scale here.
+# A short scale makes new inputs look unfamiliar, so this mistake does not stop the measurements.
+#
 # ## How often it happens
 
 # %%

@@ -16,10 +16,11 @@
 # both estimates the quality and chooses when to sample.
 #
 # The command prints the answer and writes `report.html`, one file that you can mail. It runs as it
-# stands on the exports of a simulated reactor. Put in your own files and names.
+# stands on the exports of a simulated reactor. Put in your own files and names. Run it in the
+# folder where you [installed driftbook](../start.md).
 #
 # ```bash
-# jupytext --to ipynb -o - notebooks/your_data.py | papermill - report.ipynb \
+# python -m book.notebook your_data | papermill - report.ipynb \
 #   -p path notebooks/example/sensors.csv -p lab notebooks/example/lab.csv \
 #   -p time t -p target purity -p delay 4h -p lab_days Mon-Fri -p lab_hours 6-22
 # ```
@@ -161,13 +162,16 @@ else:
 # Three things could make such a test too kind, and the report guards against each.
 #
 # - **A weak rival.** Today's error is that of the best usual method on all samples, tuned in
-#   hindsight. Those methods also compete on fewer samples, and may be recommended.
+#   hindsight. The usual methods are a moving average of the results, and *practice*: a linear
+#   model of the sensors, shifted by its recent errors. They also compete on fewer samples, and may
+#   be recommended.
 # - **Luck.** Another record, or another run of DEAL, would give another error. So each comparison
 #   has a 95% interval, from resampling stretches of the record and runs of the method.
 # - **A typing error.** One slipped decimal mark can outweigh all other errors. Results that stand
 #   far from what the sensors and their neighbours suggest are listed, and not used as written.
 #
-# The verdict compares the error on half the samples with today's error plus the `tolerance`.
+# The verdict compares the error on half the samples with today's error plus the `tolerance`,
+# which is 5% by default.
 #
 # | The interval lies | Verdict | What to do |
 # |---|---|---|

@@ -15,7 +15,7 @@
 # best method's training weights for the next period.
 #
 # ```bash
-# jupytext --to ipynb -o - notebooks/your_forecast.py |
+# python -m book.notebook your_forecast |
 #   papermill - report.ipynb -p path demand.csv -p time Time \
 #     -p inputs Temperature -p target Demand -p period 7D -p horizon 1D \
 #     -p calendar True -p lags "1D, 7D" -p holidays AU-VIC -p output results
@@ -155,6 +155,10 @@ say(
 # the rest. The adaptive random forest (ARF) is left out for its running time.
 #
 # - *RR* is rolling retraining with equal weights, which the others have to beat.
+# - *GF-Lin* and *GF-Exp* forget old rows gradually. *Same season* favours rows from the same time
+#   of year, week or day. A row that equals RR's is a method that found no gain, and kept equal
+#   weights.
+# - *Condor* averages linear models from earlier periods.
 # - *Persistence* repeats the last known label.
 # - *RR, hourly* fits one ridge regression for each hour of the day, if your times have hours.
 # - *MAE* is the mean absolute error, and *RMSE* is the root mean squared error.
