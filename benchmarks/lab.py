@@ -26,6 +26,7 @@ from driftbook import DEAL, replay
 from driftbook.datasets import load_pv
 from driftbook.lab.hours import is_open
 from driftbook.lab.practice import practice, schedule
+from driftbook.metrics import best_setting, rms
 
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
 DAY, WEEK = 24 * 60, pd.Timedelta("7D")
@@ -88,7 +89,8 @@ def halve(t: pd.Series, x: pd.DataFrame, y: pd.Series, weekly: int) -> dict[str,
     usable = is_open(t, "Mon-Fri", "6-22", t.dt.tz) & y.notna().to_numpy()
     live, weeks = len(t) // 4, (t.iloc[-1] - t.iloc[0]) / WEEK
     rows = schedule(usable, round(weekly * weeks))
-    theirs = np.nanmean((practice(t, x, y, rows, "4h") - y.to_numpy())[:, live:] ** 2, axis=1)
+    errors = (practice(t, x, y, rows, "4h") - y.to_numpy())[:, live:]
+    errors = errors[:, ~np.isnan(errors).any(axis=0)]
     half = int((rows >= live).sum()) // 2
     learner = DEAL(budget=(half // 10, (t.iloc[-1] - t.iloc[live]) / 10))
     back = rows[t.iloc[rows] + pd.Timedelta("4h") <= t.iloc[live]]
@@ -97,8 +99,8 @@ def halve(t: pd.Series, x: pd.DataFrame, y: pd.Series, weekly: int) -> dict[str,
     return {
         "practice's samples": (rows >= live).sum(),
         "our samples": run.measured.sum(),
-        "practice's RMSE": theirs.min() ** 0.5,
-        "our RMSE": ((run["mean"] - run.y) ** 2).mean() ** 0.5,
+        "practice's RMSE": rms(errors[best_setting(errors)]),
+        "our RMSE": rms((run["mean"] - run.y).dropna()),
     }
 
 

@@ -18,6 +18,7 @@ from driftbook.lab import Report, write_report
 from driftbook.lab.hours import is_open
 from driftbook.lab.practice import moving_average, practice
 from driftbook.lab.report.trials import AVERAGE, OURS, PRACTICE
+from driftbook.metrics import best_setting, rms
 from driftbook.plants import INPUTS, make_plant
 
 DELAY, DAYS, HOURS = "4h", "Mon-Fri", "6-22"
@@ -61,8 +62,8 @@ def true_ratio(plant: pd.DataFrame, rows: np.ndarray, report: Report) -> float:
     t, x, y = plant.t, plant[list(INPUTS)], plant.y.to_numpy()
 
     def rmse(estimates: np.ndarray) -> float:
-        squares = (np.atleast_2d(estimates) - y)[:, len(y) // 10 :] ** 2
-        return squares.mean(axis=1).min() ** 0.5
+        errors = (np.atleast_2d(estimates) - y)[:, len(y) // 10 :]
+        return rms(errors[best_setting(errors)])
 
     rivals = {
         PRACTICE: lambda sampled: practice(t, x, y, sampled, DELAY),

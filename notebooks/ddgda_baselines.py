@@ -28,6 +28,7 @@ from sklearn.linear_model import LinearRegression
 from driftbook.checks import between
 from driftbook.forecast import ARF, RR, Condor, GFExp, GFLin, backtest, make_drift
 from driftbook.forecast.synthetic import DRIFTS
+from driftbook.metrics import rms
 from driftbook.study.forecast_plots import COLOUR_OF
 from driftbook.study.page import GREY, say, show, show_table, start
 from driftbook.study.poster import synthetic_gain, synthetic_table
@@ -55,7 +56,8 @@ def run(method, **changes):
 
 
 def error_by_period(result):
-    return np.sqrt(((result["prediction"] - result["y"]) ** 2).groupby(result["t"] // 1).mean())
+    errors = result["prediction"] - result["y"]
+    return errors.groupby(result["t"] // 1).agg(rms)
 
 
 # %% [markdown]

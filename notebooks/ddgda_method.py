@@ -317,11 +317,12 @@ show(
 # a more flexible model.
 
 # %%
+published = DDGDA.published()
 ours = DDGDA()
 methods = {
     "Equal weights": RR(),
     "Tuned forgetting": GFExp(),
-    "DDG-DA, published": DDGDA.published(),
+    "DDG-DA, published": published,
     "DDG-DA, ours": ours,
 }
 mse = {}
@@ -346,6 +347,8 @@ show(
 say(
     f"Equal weights score {mse['Equal weights']:.2f}, and tuned forgetting scores "
     f"{mse['Tuned forgetting']:.2f}. The published method scores {mse['DDG-DA, published']:.2f}. "
+    f"Its training loss fell by {1 - published.curve_[-1] / published.curve_[0]:.0%} from the "
+    "first pass to the last. "
     f"Ours found a cycle of {ours.lengths_['cycle']:.1f} periods, and scores "
     f"{mse['DDG-DA, ours']:.2f}. Remember that this drift was made to be predictable."
 )

@@ -28,6 +28,7 @@ import pandas as pd
 
 from driftbook.checks import count
 from driftbook.forecast import ARF, DDGDA, RR
+from driftbook.forecast.metrics import error_metrics
 from driftbook.study import poster, scenarios
 from driftbook.study.forecast_plots import COLOUR_OF, draw_gains
 from driftbook.study.page import say, show, show_table, start
@@ -287,7 +288,10 @@ errors = portugal.errors(pd.DataFrame(predictions))
 gain = {name: scenarios.gain(errors, name) for name in predictions}
 
 # The stored table agrees with today's code.
-assert abs(errors.at[0, "Both"] / values("ridge", "RMSE", "Portugal")[OURS] - 1) < 1e-3
+tested = predictions["Both"].index
+scores = error_metrics(portugal.y[tested], predictions["Both"], portugal.persistence()[tested])
+for metric, score in scores.items():
+    assert abs(score / values("ridge", metric, "Portugal")[OURS] - 1) < 1e-3
 
 # %%
 say(

@@ -26,6 +26,7 @@ import pandas as pd
 from IPython.display import HTML
 
 from driftbook.forecast import DDGDA, RR
+from driftbook.metrics import rms
 from driftbook.study import scenarios
 from driftbook.study.page import say, show, show_table, start
 
@@ -161,7 +162,7 @@ weekly_rmse = {}
 for first_day, weights in ours.weights_.iterrows():
     days = (errors.index - first_day) / pd.Timedelta("1D")
     in_week = (days >= 0) & (days < 7)
-    weekly_rmse[first_day] = np.sqrt((errors[in_week] ** 2).mean())
+    weekly_rmse[first_day] = errors[in_week].apply(rms)
     weeks.append(
         {
             "start": f"{first_day:%Y-%m-%d}",

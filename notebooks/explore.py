@@ -36,6 +36,7 @@ from IPython.display import HTML
 
 from driftbook import DEAL, make_stream, replay
 from driftbook.active.baselines import CM, fixed_gp
+from driftbook.active.learner import Z_95
 from driftbook.active.paper import TRUE_PARAMETERS
 from driftbook.metrics import run_rmse
 from driftbook.streams import PRIORS
@@ -170,7 +171,7 @@ SLIDER = """
 def timing(name, run):
     return {
         "name": name,
-        "band": (1.96 * run["std"]).round(2).tolist(),
+        "band": (Z_95 * run["std"]).round(2).tolist(),
         "measured": np.flatnonzero(run.measured).tolist(),
     }
 

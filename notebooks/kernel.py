@@ -33,6 +33,7 @@ import GPy
 import matplotlib.pyplot as plt
 import numpy as np
 
+from driftbook.active.learner import Z_95
 from driftbook.checks import between
 from driftbook.gp.gpy_model import DriftKernel
 from driftbook.study.page import BLUE, RED, say, show, start
@@ -137,7 +138,7 @@ _, axes = plt.subplots(1, 3, figsize=(7, 2.8), sharey=True)
 for ax, time in zip(axes, times[:3], strict=True):
     mean, variance = model.predict_noiseless(np.column_stack([x, np.full(len(x), time)]))
     mean = mean.ravel()
-    half = 1.96 * np.sqrt(variance.ravel())
+    half = Z_95 * np.sqrt(variance.ravel())
     ax.plot(x, mean, color=BLUE)
     ax.fill_between(x, mean - half, mean + half, color=BLUE, alpha=0.18, linewidth=0)
     ax.scatter(measured[:, 0], labels, s=16, color=RED, zorder=3)

@@ -36,7 +36,8 @@ import numpy as np
 import pandas as pd
 
 from driftbook import DEAL, replay
-from driftbook.metrics import run_rmse
+from driftbook.active.learner import Z_95
+from driftbook.metrics import rms, run_rmse
 from driftbook.plants import INPUTS, make_plant
 from driftbook.study.page import BLUE, GREY, INK, ORANGE, RED, say, show, show_table, start
 from driftbook.study.run_plots import legend_above, plot_run
@@ -103,12 +104,13 @@ status = learner.status()
 
 # %%
 in_week = run.measured.rolling(WEEK, min_periods=1).sum()
-squared_error = (run["mean"] - run.y) ** 2
+error = run["mean"] - run.y
+squared_error = error**2
 worst_end = squared_error.rolling(72).sum().idxmax()
 worst = range(worst_end - 71, worst_end + 1)
 
 _, (top, bottom) = plt.subplots(2, figsize=(7, 4.6), sharex=True, height_ratios=[3, 2])
-top.plot(run.t, np.sqrt(squared_error.rolling(24, center=True).mean()), color=BLUE)
+top.plot(run.t, error.rolling(24, center=True).apply(rms, raw=True), color=BLUE)
 top.axhline(target_rmse, color=INK, linestyle=":")
 top.set(ylabel="RMSE over\na day (points)", ylim=(0, None))
 bottom.plot(run.t, in_week, color=RED)
@@ -198,7 +200,7 @@ if worst_rmse.iloc[-1] < 0.75 * worst_rmse["no budget"]:
     )
 else:
     cause = "So the lab's hours and speed were not the main cause."
-missed = (run["mean"] - run.y).abs() > 1.96 * run["std"]
+missed = (run["mean"] - run.y).abs() > Z_95 * run["std"]
 say(
     f"The {strayed} was outside the sampled range, where the model can only guess, for "
     f"{(beyond[strayed] > 0).sum()} of these 72 hours. The band missed the truth in "

@@ -29,9 +29,10 @@ import numpy as np
 import pandas as pd
 
 from driftbook import DEAL, replay
+from driftbook.active.learner import Z_95
 from driftbook.checks import between
 from driftbook.datasets import load_pv
-from driftbook.metrics import run_rmse
+from driftbook.metrics import rms, run_rmse
 from driftbook.study.page import INK, RED, say, show, show_table, start
 from driftbook.study.run_plots import plot_run
 
@@ -69,7 +70,7 @@ week = day // 7
 error = (run["mean"] - run.y).where(~run.measured, 0)
 _, (top, bottom) = plt.subplots(2, figsize=(7, 4.2), sharex=True)
 top.bar(week.unique(), run.measured.groupby(week).sum(), color=RED)
-bottom.plot(np.sqrt((error**2).groupby(week).mean()), marker="o", markersize=4)
+bottom.plot(error.dropna().groupby(week).agg(rms), marker="o", markersize=4)
 bottom.axhline(np.sqrt(v_target), color=INK, linestyle=":")
 top.set(ylabel="measurements")
 bottom.set(xlabel="week", ylabel="RMSE (kW)", ylim=(0, None))
@@ -80,7 +81,8 @@ show(
 
 # %%
 unmeasured = run[~run.measured]
-covered = ((unmeasured["mean"] - unmeasured.y).abs() <= 1.96 * unmeasured["std"]).mean()
+distance = (unmeasured["mean"] - unmeasured.y).abs()
+covered = (distance <= Z_95 * unmeasured["std"]).mean()
 say(
     f"DEAL measured {run.measured.mean():.1%} of the rows. Its RMSE of {run_rmse(run):.2f} kW is "
     f"{run_rmse(run) / np.sqrt(v_target):.2f} times the square root of the threshold. Always "

@@ -1,4 +1,4 @@
-"""Scores for replayed runs."""
+"""Scores for errors and for replayed runs."""
 
 import math
 from typing import Any
@@ -8,6 +8,31 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from driftbook.checks import Floats
+
+
+def rms(errors: ArrayLike) -> float:
+    """The root of the mean of the squares, which for errors is their RMSE.
+
+    It is NaN if an error is missing, or if there are none.
+
+    >>> rms([1, -7])
+    5.0
+    """
+    values = np.asarray(errors, float).ravel()
+    if len(values) == 0:
+        return math.nan
+    return math.sqrt(values @ values / len(values))
+
+
+def best_setting(errors: Floats) -> int:
+    """Which of a method's settings has the least RMSE in hindsight.
+
+    `errors` has one entry for each setting along its first axis.
+
+    >>> best_setting(np.array([[0, 3], [2, -2]]))
+    1
+    """
+    return int(np.argmin([rms(of_setting) for of_setting in errors]))
 
 
 def run_rmse(run: pd.DataFrame, *, before: bool = False) -> float:
@@ -38,15 +63,11 @@ def summarise(run: pd.DataFrame) -> dict[str, float]:
     half = len(y) // 2
     return {
         "measurements": int(np.count_nonzero(measured)),
-        "rmse": _rms(after[scored]),
-        "rmse_before": _rms(before[scored]),
+        "rmse": rms(after[scored]),
+        "rmse_before": rms(before[scored]),
         "late_measurements": int(np.count_nonzero(measured[half:])),
-        "late_rmse": _rms(after[half:][scored[half:]]),
+        "late_rmse": rms(after[half:][scored[half:]]),
     }
-
-
-def _rms(errors: Floats) -> float:
-    return math.sqrt(errors @ errors / len(errors)) if len(errors) else math.nan
 
 
 def measurements_needed(measurements: ArrayLike, rmse: ArrayLike, errors: ArrayLike) -> Floats:
@@ -72,8 +93,10 @@ def measurements_needed(measurements: ArrayLike, rmse: ArrayLike, errors: ArrayL
     reached = error[..., None, :] <= wanted[..., None]
     first = reached.argmax(axis=-1)
     previous = np.maximum(first - 1, 0)
-    cost_above, error_above = (np.take_along_axis(v, previous, axis=-1) for v in (cost, error))
-    cost_below, error_below = (np.take_along_axis(v, first, axis=-1) for v in (cost, error))
+    cost_above = np.take_along_axis(cost, previous, axis=-1)
+    error_above = np.take_along_axis(error, previous, axis=-1)
+    cost_below = np.take_along_axis(cost, first, axis=-1)
+    error_below = np.take_along_axis(error, first, axis=-1)
     drop = error_above - error_below
     share = np.divide(error_above - wanted, drop, out=np.zeros(drop.shape), where=drop > 0)
     needed = cost_above * (cost_below / cost_above) ** share

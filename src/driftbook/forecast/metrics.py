@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from driftbook.checks import count
+from driftbook.metrics import rms
 
 MIN_ROWS_A_DATE = 10
 TRADING_DAYS = 238
@@ -28,10 +29,9 @@ def error_metrics(y: ArrayLike, prediction: ArrayLike, reference: ArrayLike) -> 
     columns = np.array([y, prediction, reference], dtype=float)
     truth, ours, other = columns[:, ~np.isnan(columns[0])]
     mae = np.abs(ours - truth).mean()
-    rmse = np.sqrt(np.mean((ours - truth) ** 2))
-    reference_rmse = np.sqrt(np.mean((other - truth) ** 2))
+    rmse = rms(ours - truth)
     size = np.abs(truth).mean()
-    skill = 100 * (1 - rmse / reference_rmse)
+    skill = 100 * (1 - np.divide(rmse, rms(other - truth)))  # the reference may be perfect
     scores = {"MAE": mae, "RMSE": rmse, "NMAE": mae / size, "NRMSE": rmse / size, "Skill": skill}
     return {name: float(value) for name, value in scores.items()}
 

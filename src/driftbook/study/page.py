@@ -16,7 +16,7 @@ from driftbook.study.parameters import like_default
 
 STYLE = mpl.rc_params_from_file(Path(__file__).with_suffix(".mplstyle"), use_default_template=False)
 COLOURS = STYLE["axes.prop_cycle"].by_key()["color"]
-BLUE, ORANGE, GREEN, RED, PURPLE, BROWN, PINK, GREY, YELLOW, SKY = COLOURS
+BLUE, ORANGE, GREEN, RED, PURPLE, BROWN, PINK, GREY, _, SKY = COLOURS
 INK = "#333333"
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
+from driftbook.active.learner import Z_95
 from driftbook.study.page import BLUE, BROWN, GREEN, GREY, INK, ORANGE, PINK, PURPLE, RED, SKY
 
 #: Each method keeps its colour and marker throughout the book.
@@ -45,8 +46,8 @@ def plot_run(
     ax.plot(run["t"], run["y"], color=GREY, linewidth=0.9, label="truth")
     ax.plot(run["t"], run["mean"], color=BLUE, linewidth=1.3, label="estimate")
     if run["std"].notna().any():
-        low = run.get("low", run["mean"] - 1.96 * run["std"])
-        high = run.get("high", run["mean"] + 1.96 * run["std"])
+        low = run.get("low", run["mean"] - Z_95 * run["std"])
+        high = run.get("high", run["mean"] + Z_95 * run["std"])
         ax.fill_between(run["t"], low, high, color=BLUE, alpha=0.18, linewidth=0, label="95% band")
     taken = run[run["measured"]]
     ax.scatter(taken["t"], taken["y"], s=16, color=RED, zorder=3, label="measurement")

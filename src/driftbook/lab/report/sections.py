@@ -13,6 +13,7 @@ from driftbook.lab.report.comparison import Comparison
 from driftbook.lab.report.page import Bullets, Heading, Paragraph, Part, Picture, Table
 from driftbook.lab.report.trials import AVERAGE, BASELINE, OURS, PRACTICE
 from driftbook.lab.report.verdict import NO, NO_SIGNAL, TIE, TOO_FEW, YES, Score, ties
+from driftbook.metrics import rms
 
 _IN_PROSE = {
     OURS: "DEAL",
@@ -201,7 +202,7 @@ class Writer:
         ]
         if "baseline" in self.comparison.settings:
             methods.append("The baseline is the plant's estimate, shifted by its recent errors.")
-        runs = len(self.comparison.deal(2).squares)
+        runs = len(self.comparison.deal(2).errors)
         return [
             Heading("What was compared"),
             Bullets(methods),
@@ -334,13 +335,13 @@ class Writer:
     def _picks(self) -> list[Part]:
         chosen = self.comparison.chosen
         run = chosen.trial.replayed.iloc[self.scorer.rows]
-        errors = np.sqrt(chosen.squares.mean(axis=1))
+        rmses = [rms(errors) for errors in chosen.errors]
         goal = "half as its budget" if chosen.trial.divisor else "your settings"
         text = (
-            f"With {goal}, DEAL's runs had an RMSE from {errors.min():{self.digits}} to "
-            f"{errors.max():{self.digits}}. The first run is the one in the file of decisions. It "
+            f"With {goal}, DEAL's runs had an RMSE from {min(rmses):{self.digits}} to "
+            f"{max(rmses):{self.digits}}. The first run is the one in the file of decisions. It "
             f"asked for {len(chosen.trial.sampled[0]):,} of the {self.history.usable.sum():,} "
-            f"results that it could have had, and its RMSE was {errors[0]:{self.digits}}. Its 95% "
+            f"results that it could have had, and its RMSE was {rmses[0]:{self.digits}}. Its 95% "
             f"band held {run.y.between(run.low, run.high).mean():.0%} of the scored results."
         )
         limits = " A dashed line is a limit." if "spec" in self.comparison.settings else ""
@@ -372,7 +373,7 @@ class Writer:
             ]
         if not self.history.delay:
             limits.append("Results were taken to be known at once. If they take hours, give delay.")
-        squares = self.verdict.best_half.squares.mean(axis=0)
+        squares = (self.verdict.best_half.errors**2).mean(axis=0)
         if squares.max() > squares.sum() / 3:
             limits.append(
                 f"The one result at {_time(self.scorer.t.iloc[squares.argmax()])} makes up "

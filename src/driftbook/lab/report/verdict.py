@@ -11,6 +11,7 @@ from driftbook.checks import Floats
 from driftbook.intervals import Estimate, interval, resamples
 from driftbook.lab.report.history import History
 from driftbook.lab.report.trials import OURS, Trial
+from driftbook.metrics import best_setting, rms
 
 YES, NO, TIE, TOO_FEW, NO_SIGNAL = "yes", "no", "tie", "too few results", "no signal"
 _DRAWS = 2000
@@ -23,7 +24,7 @@ class Score:
 
     trial: Trial
     estimates: Floats  # (runs, scored results)
-    squares: Floats  # the same shape
+    errors: Floats  # the same shape
     draws: Floats  # the RMSE over all runs, and then its bootstrap resamples
 
     @property
@@ -60,19 +61,23 @@ class Scorer:
     def score(self, trial: Trial) -> Score:
         """Each resample takes one run, so the interval also covers how runs differ."""
         estimates = trial.estimates[:, :, self._is_scored]
-        best = ((estimates - self.y) ** 2).mean(axis=(1, 2)).argmin()
-        squares = (estimates[best] - self.y) ** 2
-        sums = np.add.reduceat(squares, self._starts, axis=1)
+        best = best_setting(estimates - self.y)
+        errors = estimates[best] - self.y
+        # Each piece's squares are summed once, and the resamples add up those sums.
+        sums = np.add.reduceat(errors**2, self._starts, axis=1)
         counts = np.diff([*self._starts, len(self.y)])
         runs = np.arange(len(self._pieces)) % len(sums)
-        means = sums[runs[:, None], self._pieces].sum(axis=1) / counts[self._pieces].sum(axis=1)
-        means[0] = squares.mean()
-        return Score(trial, estimates[best], squares, np.sqrt(means))
+        drawn_sums = sums[runs[:, None], self._pieces].sum(axis=1)
+        drawn_counts = counts[self._pieces].sum(axis=1)
+        draws = np.sqrt(drawn_sums / drawn_counts)
+        draws[0] = rms(errors)
+        return Score(trial, estimates[best], errors, draws)
 
     def by_period(self, score: Score) -> pd.Series:
         """The RMSE of each period with three results, or with as many as any period has."""
-        periods = pd.Series(score.squares.mean(axis=0)).groupby(self._periods)
-        return periods.mean()[periods.size() >= min(periods.size().max(), 3)] ** 0.5
+        periods = pd.DataFrame(score.errors.T).groupby(self._periods)
+        has_enough = periods.size() >= min(periods.size().max(), 3)
+        return periods.apply(rms)[has_enough]
 
 
 @dataclass
