@@ -12,7 +12,10 @@ from benchmarks.timing import Row, best_time
 from driftbook.forecast import ARF, DDGDA, SameSeason, backtest, make_drift
 from driftbook.study.scenarios import fast_methods
 
-PERIODS, MEMORY, TEST_START, INPUTS = 250, 104, 155, 30
+PERIODS = 250
+MEMORY = 104
+TEST_START = 155
+INPUTS = 30
 run = partial(backtest, period=1, memory=MEMORY, test_start=TEST_START)
 
 

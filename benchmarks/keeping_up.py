@@ -59,7 +59,8 @@ def growing_load(seed: int) -> Record:
         return lfilter([1], [1, -carried], steps)
 
     temperature = 12 - 8 * np.cos(year) - 3 * np.cos(day) + wandering(3, 0.995)
-    habits = 1 - 0.2 * np.cos(day) - 0.1 * np.cos(2 * day) - 0.15 * (t.day_of_week >= 5)
+    weekend_dip = np.where(t.day_of_week >= 5, 0.15, 0.0)
+    habits = 1 - 0.2 * np.cos(day) - 0.1 * np.cos(2 * day) - weekend_dip
     heating = 0.04 * np.maximum(15 - temperature, 0)
     yearly_growth = rng.uniform(0, 0.7, 6)[t.year - 2015]
     customers = np.exp(np.cumsum(yearly_growth) / (48 * 365.25))

@@ -29,7 +29,8 @@ from driftbook.lab.practice import practice, schedule
 from driftbook.metrics import best_setting, rms
 
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
-DAY, WEEK = 24 * 60, pd.Timedelta("7D")
+DAY = 24 * 60
+WEEK = pd.Timedelta("7D")
 
 
 def rows() -> Iterator[Row]:
@@ -60,7 +61,8 @@ def time_chapter(chapter: str, size: str, folder: str, **parameters: str) -> Row
     jupytext.write(jupytext.read(NOTEBOOKS / f"{chapter}.py"), Path(folder, "in.ipynb"))
     options = [word for pair in parameters.items() for word in ("-p", *pair)]
     command = [sys.executable, "-m", "papermill", "in.ipynb", "out.ipynb", "-p", "lab", "lab.csv"]
-    began, quiet = time.perf_counter(), subprocess.DEVNULL
+    began = time.perf_counter()
+    quiet = subprocess.DEVNULL
     run = subprocess.Popen(command + options, cwd=folder, stdout=quiet, stderr=quiet)
     _, failed, used = os.wait4(run.pid, 0)
     if failed:
@@ -87,7 +89,8 @@ def halve(t: pd.Series, x: pd.DataFrame, y: pd.Series, weekly: int) -> dict[str,
     works on weekdays from 06 to 22. All later rows are scored, nights and weekends too.
     """
     usable = is_open(t, "Mon-Fri", "6-22", t.dt.tz) & y.notna().to_numpy()
-    live, weeks = len(t) // 4, (t.iloc[-1] - t.iloc[0]) / WEEK
+    live = len(t) // 4
+    weeks = (t.iloc[-1] - t.iloc[0]) / WEEK
     rows = schedule(usable, round(weekly * weeks))
     errors = (practice(t, x, y, rows, "4h") - y.to_numpy())[:, live:]
     errors = errors[:, ~np.isnan(errors).any(axis=0)]

@@ -18,7 +18,9 @@ from benchmarks.lab import time_chapter
 from benchmarks.timing import Row
 from driftbook.lab import run_monitor
 
-YEARS, TAGS, DAY = 5, 30, 24 * 60
+YEARS = 5
+TAGS = 30
+DAY = 24 * 60
 START = pd.Timestamp("2020-01-01")
 END = START + pd.Timedelta(days=365 * YEARS)
 SERVICE = {"state": "state.json", "budget": "21, 7D"}
@@ -52,7 +54,8 @@ def live_through(folder: str) -> None:
         sensors = pd.DataFrame(50 + x, t).add_prefix("tag ").round(3)
         results.append(pd.Series(y, t, name="purity")[100 :: DAY // 3].round(2))
         pd.concat(results).to_csv(Path(folder, "lab.csv"))
-        first, drift = first + pd.Timedelta(days=days), drifts[-1]
+        first = first + pd.Timedelta(days=days)
+        drift = drifts[-1]
         if days == 1:
             sensors.to_csv(Path(folder, "day.csv"))
             return

@@ -15,7 +15,8 @@ import pandas as pd
 from benchmarks.timing import Row, best_time
 from driftbook import DEAL, replay
 
-INPUTS, TARGET = 8, 0.45
+INPUTS = 8
+TARGET = 0.45
 
 
 def stream(rows: int, seed: int = 2000) -> tuple[pd.DatetimeIndex, np.ndarray, np.ndarray]:
@@ -49,7 +50,8 @@ def _single_calls(labels: int) -> Iterator[Row]:
     from driftbook.gp.gpy_model import DriftKernel
 
     _, x, y = stream(labels + 40)
-    t, size = np.arange(len(y), dtype=float), f"{labels} labels, 8 inputs"
+    t = np.arange(len(y), dtype=float)
+    size = f"{labels} labels, 8 inputs"
     # The budget is spent at once, so every timed query does the same work.
     learner = DEAL(TARGET, budget=(1, 1e9))
     learner.query_one(x[0], t[0])
@@ -58,7 +60,8 @@ def _single_calls(labels: int) -> Iterator[Row]:
     points = np.column_stack([x, t])
     peer = GPy.models.GPRegression(points[:labels], y[:labels, None], DriftKernel(INPUTS))
 
-    asked, clock = copy.deepcopy(learner), itertools.count(t[-1], 0.001)
+    asked = copy.deepcopy(learner)
+    clock = itertools.count(t[-1], 0.001)
     ours = best_time(lambda: asked.query_one(x[-1], next(clock)), 5, 1000)
     theirs = best_time(lambda: peer.predict(points[-1:]), 5, 200)
     yield Row("DEAL query_one", size, ours, "GPy predict", theirs)

@@ -25,7 +25,11 @@ from driftbook.forecast.history import Calendar, History, Rows
 from driftbook.forecast.losses import SquaredError
 from driftbook.forecast.proxy import Tasks
 
-TASKS, MEMORY, INPUTS, LOOKBACK, STEP = 20, 60, 30, 30, 20
+TASKS = 20
+MEMORY = 60
+INPUTS = 30
+LOOKBACK = 30
+STEP = 20
 EPOCHS = DDGDA.published().epochs
 
 
@@ -78,7 +82,8 @@ def rows() -> Iterator[Row]:
         size_note = f"{size:,} rows a task"
         peer, theirs = "", math.nan
         if find_spec("qlib"):
-            peer, theirs = "Qlib PredNet", qlib_epoch(tasks, method.features(tasks))
+            peer = "Qlib PredNet"
+            theirs = qlib_epoch(tasks, method.features(tasks))
         yield Row("DDG-DA meta-training epoch", size_note, ours, peer, theirs)
         whole = first + (EPOCHS - 1) * ours
         note = f"our set-up, and {EPOCHS} times an epoch"

@@ -19,6 +19,8 @@ from driftbook.metrics import run_rmse
 
 SEEDS = range(7000, 7050)
 TIMED = 5
+COARSE = f"1,000 steps, mean of {TIMED} streams"
+FINE = f"20,000 steps, mean of {TIMED} streams"
 
 
 class PlainGPy(GPyModel):
@@ -30,20 +32,22 @@ class PlainGPy(GPyModel):
         for i in range(start, stop):
             row = np.append(x[i], t[i])[None]
             if self.regression is None:
-                estimate, variance = np.zeros(1), self.kernel.Kdiag(row)
+                estimate = np.zeros(1)
+                variance = self.kernel.Kdiag(row)
             else:
                 estimate, variance = self.regression.predict_noiseless(row)
-            mean[i], std[i] = estimate.item(), max(variance.item(), 0.0) ** 0.5
+            mean[i] = estimate.item()
+            std[i] = max(variance.item(), 0.0) ** 0.5
             if variance.item() >= limit:
                 return i
         return stop
 
     def _condition(self):
-        data = self._known, self._y[:, None]
+        labels = self._y[:, None]
         if self.regression is None or self.regression.kern is not self.kernel:
-            self.regression = GPRegression(*data, self.kernel, noise_var=1e-12)
+            self.regression = GPRegression(self._known, labels, self.kernel, noise_var=1e-12)
         else:
-            self.regression.set_XY(*data)
+            self.regression.set_XY(self._known, labels)
 
 
 def learner(v_target, seed=0, peer=None, **options):
@@ -59,36 +63,56 @@ def play(seed, stream, **options):
 
 
 def seconds_per_stream(step=1.0, repeats=5, **options) -> float:
-    play(0, make_stream(duration=12, step=1), **options)
-    streams = {seed: make_stream(seed=seed, step=step) for seed in SEEDS[:TIMED]}
-    calls = [partial(play, seed, stream, **options) for seed, stream in streams.items()]
-    return float(np.mean([best_time(call, repeats) for call in calls]))
+    play(0, make_stream(duration=12, step=1), **options)  # so that compiling is not timed
+    seconds = []
+    for seed in SEEDS[:TIMED]:
+        stream = make_stream(seed=seed, step=step)
+        seconds.append(best_time(partial(play, seed, stream, **options), repeats))
+    return float(np.mean(seconds))
 
 
-def accuracy(**options):
+def accuracy(**options) -> str:
+    """The mean error and cost over all `SEEDS`, as a row's note."""
     runs = [play(seed, make_stream(seed=seed, step=1), **options) for seed in SEEDS]
-    return np.mean([(run_rmse(run), run.measured.sum()) for run in runs], axis=0)
+    rmse = np.mean([run_rmse(run) for run in runs])
+    measurements = np.mean([run.measured.sum() for run in runs])
+    return f"RMSE {rmse:.3f} with {measurements:.1f} measurements over {len(SEEDS)} streams"
 
 
 def rows() -> Iterator[Row]:
     warnings.filterwarnings("ignore", module="paramz")
-    size = f"1,000 steps, mean of {TIMED} streams"
-    fixed = partial(seconds_per_stream, fixed=TRUE_PARAMETERS)
-    yield Row("fixed parameters", size, fixed(), "GPy, fixed", fixed(peer=DriftKernel()))
+    yield _fixed_parameters()
+    yield from _own_kernel()
+    yield from _learned_parameters()
 
+
+def _fixed_parameters() -> Row:
+    ours = seconds_per_stream(fixed=TRUE_PARAMETERS)
+    theirs = seconds_per_stream(fixed=TRUE_PARAMETERS, peer=DriftKernel())
+    return Row("fixed parameters", COARSE, ours, "GPy, fixed", theirs)
+
+
+def _own_kernel() -> Iterator[Row]:
     steady = RBF(1, 0.25, 0.1, active_dims=[0])
-    own = steady + steady.copy() * OU(1, lengthscale=200, active_dims=[1])
+    kernel = steady + steady.copy() * OU(1, lengthscale=200, active_dims=[1])
     run = partial(play, SEEDS[0], make_stream(seed=SEEDS[0]), refit="growth")
     for state in ("learned", "fixed"):
-        ours, peer = (best_time(partial(run, **{use: own}), 1) for use in ("kernel", "peer"))
-        yield Row(f"your GPy kernel, {state}", "20,000 steps", ours, "GPy, step by step", peer)
-        own.fix()
+        if state == "fixed":
+            kernel.fix()
+        ours = best_time(partial(run, kernel=kernel), repeats=1)
+        theirs = best_time(partial(run, peer=kernel), repeats=1)
+        yield Row(f"your GPy kernel, {state}", "20,000 steps", ours, "GPy, step by step", theirs)
 
-    recipe = "GPy, published recipe", seconds_per_stream(repeats=1, peer=DriftKernel())
-    published, growth = accuracy(), accuracy(refit="growth")
-    note = f"RMSE {{:.3f}} with {{:.1f}} measurements over {len(SEEDS)} streams".format
-    yield Row("published recipe", size, seconds_per_stream(repeats=1), *recipe, note(*published))
-    coarse = seconds_per_stream(refit="growth")
-    yield Row('refit="growth"', size, coarse, *recipe, note(*growth))
-    fine = seconds_per_stream(0.05, refit="growth")
-    yield Row('refit="growth", step 0.05', size.replace("1,000", "20,000"), fine, "step 1", coarse)
+
+def _learned_parameters() -> Iterator[Row]:
+    peer = "GPy, published recipe"
+    theirs = seconds_per_stream(repeats=1, peer=DriftKernel())
+
+    published = seconds_per_stream(repeats=1)
+    yield Row("published recipe", COARSE, published, peer, theirs, accuracy())
+
+    growth = seconds_per_stream(refit="growth")
+    yield Row('refit="growth"', COARSE, growth, peer, theirs, accuracy(refit="growth"))
+
+    fine_growth = seconds_per_stream(step=0.05, refit="growth")
+    yield Row('refit="growth", step 0.05', FINE, fine_growth, "step 1", growth)

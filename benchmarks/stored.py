@@ -46,15 +46,13 @@ def unmatched(sample: pd.DataFrame, stored: pd.DataFrame) -> pd.DataFrame:
     """The rows of `sample` that no stored row equals in all of the sample's columns."""
     numbers = list(sample.select_dtypes("number"))
     words = [name for name in sample if name not in numbers]
-    values, labels = stored[numbers].to_numpy(float), stored[words].fillna("").astype(str)
-    found = [
-        np.isclose(values[(labels == label).all(axis=1)], row, _TOLERANCE, equal_nan=True)
-        .all(axis=1)
-        .any()
-        for row, label in zip(
-            sample[numbers].to_numpy(float),
-            sample[words].fillna("").astype(str).to_numpy(),
-            strict=True,
-        )
-    ]
+    values = stored[numbers].to_numpy(float)
+    labels = stored[words].fillna("").astype(str)
+    sample_values = sample[numbers].to_numpy(float)
+    sample_labels = sample[words].fillna("").astype(str).to_numpy()
+    found = []
+    for row, label in zip(sample_values, sample_labels, strict=True):
+        candidates = values[(labels == label).all(axis=1)]
+        is_close = np.isclose(candidates, row, _TOLERANCE, equal_nan=True)
+        found.append(is_close.all(axis=1).any())
     return sample[~np.array(found, bool)]

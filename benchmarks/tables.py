@@ -44,7 +44,8 @@ def _per_tag(clocks: str, scatter: int) -> Row:
     log["value"] = rng.normal(50, 20, len(log)).round(4)
     log["quality"] = np.where(rng.random(len(log)) < 0.01, "Bad", "Good")
     with tempfile.TemporaryDirectory() as folder:
-        path, lab = Path(folder, "log.csv"), Path(folder, "lab.csv")
+        path = Path(folder, "log.csv")
+        lab = Path(folder, "lab.csv")
         log.to_csv(path, index=False)
         lab.write_text("t,purity\n2024-09-02 08:00,90\n")
         ours = partial(read_exports, path, lab, target="purity", timezone="Europe/Rome")
@@ -54,7 +55,8 @@ def _per_tag(clocks: str, scatter: int) -> Row:
             table = pd.read_csv(path, parse_dates=["t"]).query("quality == 'Good'")
             return table.pivot_table("value", table.t.dt.floor("min"), "tag", "last")
 
-        seconds, peer_seconds = best_time(ours, 1), best_time(peer, 1)
+        seconds = best_time(ours, 1)
+        peer_seconds = best_time(peer, 1)
     form = f"read_exports: one line per tag, {clocks}"
     return Row(form, f"{len(log):,} lines", seconds, "pandas", peer_seconds)
 
@@ -65,5 +67,6 @@ def _race(form, name, log, write, peer) -> Row:
         write(log, path, index=False)
         ours = partial(read_table, path, "time", SIGNALS)
         np.testing.assert_allclose(ours()[SIGNALS], peer(path)[SIGNALS])
-        seconds, peer_seconds = best_time(ours, 2), best_time(partial(peer, path), 2)
+        seconds = best_time(ours, 2)
+        peer_seconds = best_time(partial(peer, path), 2)
     return Row(f"read_table: {form}", f"{len(log):,} rows", seconds, "pandas", peer_seconds)

@@ -21,7 +21,9 @@ from driftbook.lab.report.trials import AVERAGE, OURS, PRACTICE
 from driftbook.metrics import best_setting, rms
 from driftbook.plants import INPUTS, make_plant
 
-DELAY, DAYS, HOURS = "4h", "Mon-Fri", "6-22"
+DELAY = "4h"
+DAYS = "Mon-Fri"
+HOURS = "6-22"
 # From a plant that its sensors explain to one that mostly drifts, so that every verdict occurs.
 KINDS = [
     {"drift": 1.0},
@@ -48,7 +50,8 @@ def draw_plant(seed: int) -> tuple[pd.DataFrame, np.ndarray]:
 
 def report_on(plant: pd.DataFrame, rows: np.ndarray) -> Report:
     with tempfile.TemporaryDirectory() as folder:
-        sensors, lab = Path(folder, "sensors.csv"), Path(folder, "lab.csv")
+        sensors = Path(folder, "sensors.csv")
+        lab = Path(folder, "lab.csv")
         plant[["t", *INPUTS]].to_csv(sensors, index=False)
         plant[["t", "y"]].iloc[rows].round({"y": 3}).to_csv(lab, index=False)
         hours = {"lab_days": DAYS, "lab_hours": HOURS}
@@ -59,7 +62,9 @@ def report_on(plant: pd.DataFrame, rows: np.ndarray) -> Report:
 
 def true_ratio(plant: pd.DataFrame, rows: np.ndarray, report: Report) -> float:
     """The error over all hours of the recommended way, or of the best on half, over today's."""
-    t, x, y = plant.t, plant[list(INPUTS)], plant.y.to_numpy()
+    t = plant.t
+    x = plant[list(INPUTS)]
+    y = plant.y.to_numpy()
 
     def rmse(estimates: np.ndarray) -> float:
         errors = (np.atleast_2d(estimates) - y)[:, len(y) // 10 :]
@@ -108,7 +113,8 @@ def main() -> None:
     table = pd.DataFrame(judge(seed, given.typos) for seed in seeds)
     print(table.to_string(index=False))
     is_enough = table["true ratio"] <= 1.05
-    said_yes, said_no = table.verdict == "yes", table.verdict == "no"
+    said_yes = table.verdict == "yes"
+    said_no = table.verdict == "no"
     print(f'"Yes" was wrong on {(said_yes & ~is_enough).sum()} of {said_yes.sum()} plants.')
     print(f'"No" was wrong on {(said_no & is_enough).sum()} of {said_no.sum()} plants.')
     for kind in given.typos:

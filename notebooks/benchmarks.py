@@ -35,7 +35,12 @@ def rounded(value):
 
 
 def duration(seconds):
-    unit, scale = ("s", 1) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-3 else ("µs", 1e6)
+    if seconds >= 1:
+        unit, scale = "s", 1
+    elif seconds >= 1e-3:
+        unit, scale = "ms", 1e3
+    else:
+        unit, scale = "µs", 1e6
     return f"{rounded(seconds * scale)}\N{NO-BREAK SPACE}{unit}"
 
 

@@ -49,8 +49,12 @@ def power_law(v_target, A, c, d):
     return A * v_target**-c - d
 
 
-in_paper = 1.41e6 * 1.89e22**-0.321, 0.321, 0.07
-fit = least_squares(lambda p: power_law(fixed.v_target, *p) / fixed.rate - 1, in_paper).x
+def relative_errors(constants):
+    return power_law(fixed.v_target, *constants) / fixed.rate - 1
+
+
+in_paper = (1.41e6 * 1.89e22**-0.321, 0.321, 0.07)  # A, c and d
+fit = least_squares(relative_errors, in_paper).x
 show_table(
     pd.DataFrame([fit, in_paper], ["Ours", "The paper's"], ["A", "c", "d"]),
     "The two fits. A and d are in measurements per su, and c has no unit.",

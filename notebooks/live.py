@@ -58,7 +58,9 @@ WEEK = 7 * 24
 LIVE = 4 * WEEK  # the hour at which the learner goes live
 END = LIVE + 12 * WEEK
 plant = make_plant(seed, rows=END)
-t, x, y = plant.t, plant[list(INPUTS)], plant.y
+t = plant.t
+x = plant[list(INPUTS)]
+y = plant.y
 daily_results = y.where(t.dt.hour == 8)
 
 

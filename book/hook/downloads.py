@@ -46,6 +46,7 @@ def _citation(keys: str, in_brackets: bool) -> str:
     for entry in (entries[key.strip()] for key in keys.split(",")):
         first, *others = entry.persons["author"]
         name = first.rich_last_names[0].render_as("text") + (" et al." if others else "")
-        text, doi = f"{name} {entry.fields['year']}", entry.fields.get("doi")
+        text = f"{name} {entry.fields['year']}"
+        doi = entry.fields.get("doi")
         links.append(f"[{text}](https://doi.org/{doi})" if doi else text)
     return f"({'; '.join(links)})" if in_brackets else "; ".join(links)

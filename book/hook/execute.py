@@ -151,5 +151,7 @@ def _shared_key() -> str:
 
 
 def _key(source: Path, shared: str) -> str:
-    reads_results = "benchmarks" in source.read_text(encoding="utf-8")
-    return digest(source, *[ROOT / "benchmarks"] * reads_results) + joblib.hash(shared)
+    inputs = [source]
+    if "benchmarks" in source.read_text(encoding="utf-8"):
+        inputs.append(ROOT / "benchmarks")
+    return digest(*inputs) + joblib.hash(shared)

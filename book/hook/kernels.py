@@ -63,7 +63,8 @@ class ForkingManager(AsyncKernelManager):
     async def start_kernel(self, **options) -> None:
         # Sockets in a private folder: two kernels that start together cannot pick the same port.
         self.folder = tempfile.TemporaryDirectory()
-        self.transport, self.ip = "ipc", f"{self.folder.name}/socket"
+        self.transport = "ipc"
+        self.ip = f"{self.folder.name}/socket"
         self.provisioner = ForkingProvisioner(kernel_spec=self.kernel_spec, parent=self)
         self.cache_ports = False
         await super().start_kernel(**options)

@@ -26,7 +26,8 @@ def links(chapter: str) -> str:
     """A sentence with the chapter's source and its hosted notebook, at the commit being built."""
     if not url():
         return ""
-    name, commit = os.environ["GITHUB_REPOSITORY"], os.getenv("GITHUB_SHA", "HEAD")
+    name = os.environ["GITHUB_REPOSITORY"]
+    commit = os.getenv("GITHUB_SHA", "HEAD")
     hosted = f"https://mybinder.org/v2/gh/{name}/{commit}?labpath={chapter}.ipynb"
     source = f"{url()}/blob/{commit}/notebooks/{chapter}.py"
     return f"Or [run it on the public Binder service]({hosted}), or [read its source]({source})."

@@ -46,7 +46,8 @@ def source_of(modules: Iterable[str]) -> list[Any]:
         name = waiting.pop()
         if name in found or not (path := _file(name)):
             continue
-        found[name] = changed = path.stat().st_mtime
+        changed = path.stat().st_mtime
+        found[name] = changed
         if str(path).startswith(_INSTALLED) and name.partition(".")[0] != "driftbook":
             continue
         if _STARTED < changed <= time.time():
@@ -79,7 +80,8 @@ def code_of(code: Any) -> tuple[bytes, set[str]]:
                 return recipe[0], recipe[1][:-2], *recipe[2:]  # less the random id of a class
             return recipe
 
-    Recorder(pickled := io.BytesIO()).dump(code)
+    pickled = io.BytesIO()
+    Recorder(pickled).dump(code)
     parts = {f"{package}.{word}" for package in filter(_file, words) for word in words}
     return pickled.getvalue(), modules | words | parts
 

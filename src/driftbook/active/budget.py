@@ -14,7 +14,9 @@ def read_length(name: str, span: Any) -> float | str:
     numeric = isinstance(span, Real) and not isinstance(span, np.timedelta64)
     if not (length := read_span(name, span, timestamps=not numeric)):
         raise ValueError(f"{name} must be longer than zero, got {span!r}")
-    return length if numeric else span if isinstance(span, str) else str(length)
+    if numeric:
+        return length
+    return span if isinstance(span, str) else str(length)
 
 
 def read_budget(budget: Any) -> tuple[int, float | str]:

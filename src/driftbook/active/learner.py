@@ -110,13 +110,15 @@ class Learner(ABC):
 
     def _read(self, x: Any, t: Any) -> tuple[Schema, Floats, float]:
         schema = self.schema or self._schema_of(x, t, rows=False)
-        inputs, time = schema.inputs(x), schema.time(t)
+        inputs = schema.inputs(x)
+        time = schema.time(t)
         self._check_time(time)
         return schema, inputs, time
 
     def _read_rows(self, x: Any, y: Any, t: Any) -> tuple[Schema, pd.Index, Floats, Floats, Floats]:
         """The schema, the caller's times, and x, y and t as floats."""
-        clock, labels = read_times(t), floats("y", y)
+        clock = read_times(t)
+        labels = floats("y", y)
         if labels.ndim != 1:
             raise ValueError(f"y must hold one number per row, got shape {labels.shape}")
         if not len(clock) == len(x) == len(labels):
@@ -127,7 +129,8 @@ class Learner(ABC):
         if (infinite := np.isinf(labels)).any():
             raise ValueError(f"the label y is infinite at row {infinite.argmax()}")
         schema = self.schema or self._schema_of(x, clock[0], rows=True)
-        inputs, times = schema.input_rows(x), schema.times(clock)
+        inputs = schema.input_rows(x)
+        times = schema.times(clock)
         if (backwards := times[1:] < times[:-1]).any():
             i = backwards.argmax() + 1
             raise ValueError(f"time runs backwards at row {i}: {clock[i]} after {clock[i - 1]}")

@@ -73,10 +73,14 @@ def _run(
 ) -> tuple[Floats, Floats, np.ndarray]:
     """Algorithm 1. `arrival[i]` is the row before which row i's result comes; None is at once."""
     rows = len(t)
-    mean, std, measured = np.empty(rows), np.empty(rows), np.zeros(rows, dtype=bool)
+    mean = np.empty(rows)
+    std = np.empty(rows)
+    measured = np.zeros(rows, dtype=bool)
     waiting: deque[tuple[int, int]] = deque()
     closings = [*(np.flatnonzero(opened[:-1] & ~opened[1:]) + 1).tolist(), rows]
-    row = learner._rush((x, t, y, mean, std, measured)) if arrival is None and opened.all() else 0
+    row = 0
+    if arrival is None and opened.all():
+        row = learner._rush((x, t, y, mean, std, measured))
     while row < rows:
         while waiting and waiting[0][0] <= row:
             _, asked = waiting.popleft()
@@ -89,7 +93,9 @@ def _run(
         row = learner._scan(x, t, row, stop, mean, std)
         if row == stop:
             continue
-        inputs, label, time = x[row], y.item(row), t.item(row)
+        inputs = x[row]
+        label = y.item(row)
+        time = t.item(row)
         learner._request(inputs, time)
         if math.isnan(label):
             learner._cancel(time)

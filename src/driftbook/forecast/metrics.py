@@ -71,7 +71,9 @@ def excess_returns(
         outsiders = [stock for stock in ranking if stock not in held]
         candidates = held + outsiders[: replace if held else count("hold", hold)]
         chosen = [stock for stock in ranking if stock in candidates][:hold]
-        cost = len(set(chosen) - set(held)) * buying + len(set(held) - set(chosen)) * selling
+        bought = set(chosen) - set(held)
+        sold = set(held) - set(chosen)
+        cost = len(bought) * buying + len(sold) * selling
         excess[day] = earned[day, chosen].mean() - cost / len(chosen) - earned[day].mean()
         held = chosen
     return pd.Series(excess, scores.index)

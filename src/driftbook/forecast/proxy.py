@@ -91,7 +91,8 @@ class Tasks:
         overlap = history.calendar.periods_in_horizon
         by_lag = np.full((len(grams), lookback + history.memory), np.nan)
         filled = np.flatnonzero(grams[:, 0])
-        oldest, newest = latest.min(), latest.max()
+        oldest = latest.min()
+        newest = latest.max()
         for lag in [*range(1 - lookback, 0), *range(overlap + 1, history.memory)]:
             j = filled + lag
             j = j[(j >= oldest) & (j <= newest)]

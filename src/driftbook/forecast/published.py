@@ -105,7 +105,8 @@ class PublishedDDGDA(Reweighting):
 
     def loss_and_gradient(self, task: Tasks, features: Floats, loss: Loss) -> tuple[float, Floats]:
         """One task's term of equation 1, and its gradient by [a, κ]."""
-        a, kappa = self.parameters_[:-1], self.parameters_[-1]
+        a = self.parameters_[:-1]
+        kappa = self.parameters_[-1]
         logits, slope = self._squash(kappa * (features @ a))
         losses, by_logit = task.losses_and_gradient(logits[None], loss)
         by_score = (by_logit[0] * slope) @ features
@@ -117,7 +118,8 @@ class PublishedDDGDA(Reweighting):
         return features - features.mean(axis=1, keepdims=True, where=tasks.sizes[:, :, None] > 0)
 
     def logits(self, tasks: Tasks) -> Floats:
-        a, kappa = self.parameters_[:-1], self.parameters_[-1]
+        a = self.parameters_[:-1]
+        kappa = self.parameters_[-1]
         return self._squash(kappa * (self.features(tasks) @ a))[0]
 
     def _squash(self, z: Floats) -> tuple[Floats, Floats]:
@@ -132,7 +134,8 @@ class PublishedDDGDA(Reweighting):
 @compiled
 def _adam(x: Floats, moments: Floats, gradient: Floats, step: int, rate: float) -> None:
     """One step of Kingma and Ba's optimiser, with its usual constants, in place."""
-    mean, square = moments[0], moments[1]
+    mean = moments[0]
+    square = moments[1]
     for i in range(len(x)):
         mean[i] += 0.1 * (gradient[i] - mean[i])
         square[i] += 0.001 * (gradient[i] ** 2 - square[i])

@@ -14,6 +14,9 @@ from driftbook.checks import Floats
 ALPHA = 1.0  # the penalty on standardised inputs, as in scikit-learn's default
 ROUNDING = 1e-12  # a spread this small, relative to the values, is rounding error
 FAR = 1e4  # standard deviations beyond which nothing is known about an input's effect
+_CANCELLATION = 1e-11  # of the mean square: what rounding may leave of a constant's variance
+_SHUTTING_OUT = 1e15  # a penalty this many times the data's own term holds a coefficient at zero
+_ON_INTERCEPT = 1e-12  # next to no penalty, but enough to solve for a period without rows
 
 
 def pack(grams: Floats) -> Floats:
@@ -33,9 +36,9 @@ def ridge_penalty(packed: Floats, width: int) -> Floats:
     mean = packed[:, first] / rows
     square = packed[:, first + np.arange(width - 1)] / rows
     variance = square - mean**2
-    varies = variance > 1e-11 * square + ROUNDING**2
-    penalty = np.where(varies, ALPHA * variance, 1e15 * (1 + rows * square))
-    penalty[:, 0] = 1e-12
+    varies = variance > _CANCELLATION * square + ROUNDING**2
+    penalty = np.where(varies, ALPHA * variance, _SHUTTING_OUT * (1 + rows * square))
+    penalty[:, 0] = _ON_INTERCEPT
     return np.ascontiguousarray(penalty)
 
 

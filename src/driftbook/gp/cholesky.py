@@ -21,16 +21,41 @@ def solve_lower(factor: Floats, n: int, b: Floats, solved: int = 0) -> float:
 
     The first `solved` entries of b already hold their answer.
     """
+    # Row i's answer is (b[i] − L[i, :i]·b[:i]) / L[i, i]. Four rows share each pass over b.
     blocks_end = n - (n - solved) % 4
-    for i in range(solved, blocks_end, 4):  # four rows share each pass over b
-        p, q, r, s = b[i], b[i + 1], b[i + 2], b[i + 3]
-        f, g, h, k = factor[i], factor[i + 1], factor[i + 2], factor[i + 3]
+    for i in range(solved, blocks_end, 4):
+        row_0 = factor[i]
+        row_1 = factor[i + 1]
+        row_2 = factor[i + 2]
+        row_3 = factor[i + 3]
+        rest_0 = b[i]
+        rest_1 = b[i + 1]
+        rest_2 = b[i + 2]
+        rest_3 = b[i + 3]
         for j in range(i):
-            p, q, r, s = p - f[j] * b[j], q - g[j] * b[j], r - h[j] * b[j], s - k[j] * b[j]
-        b[i] = p = p * (1 / f[i])
-        b[i + 1] = q = (q - g[i] * p) * (1 / g[i + 1])
-        b[i + 2] = r = (r - h[i] * p - h[i + 1] * q) * (1 / h[i + 2])
-        b[i + 3] = (s - k[i] * p - k[i + 1] * q - k[i + 2] * r) * (1 / k[i + 3])
+            rest_0 -= row_0[j] * b[j]
+            rest_1 -= row_1[j] * b[j]
+            rest_2 -= row_2[j] * b[j]
+            rest_3 -= row_3[j] * b[j]
+
+        # Within the block, each answer also needs those just before it.
+        answer_0 = rest_0 * (1 / row_0[i])
+        b[i] = answer_0
+
+        rest_1 -= row_1[i] * answer_0
+        answer_1 = rest_1 * (1 / row_1[i + 1])
+        b[i + 1] = answer_1
+
+        rest_2 -= row_2[i] * answer_0
+        rest_2 -= row_2[i + 1] * answer_1
+        answer_2 = rest_2 * (1 / row_2[i + 2])
+        b[i + 2] = answer_2
+
+        rest_3 -= row_3[i] * answer_0
+        rest_3 -= row_3[i + 1] * answer_1
+        rest_3 -= row_3[i + 2] * answer_2
+        b[i + 3] = rest_3 * (1 / row_3[i + 3])
+
     for i in range(blocks_end, n):
         b[i] = (b[i] - dot(factor[i], b, i)) * (1 / factor[i, i])
     return dot(b, b, n)

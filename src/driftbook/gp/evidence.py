@@ -16,6 +16,7 @@ from driftbook.gp.kernels import DriftParameters, T, Y, distances, rbf
 _LOG_NOISE = math.log(4e-8)
 _LOG_LIMIT = 40.0  # on the size of log l_r and log v_b
 _LOG_OF_ZERO = -700.0  # the optimiser needs a finite number, and exp(−700) is lost in any sum
+_LEAST_V_R = 1e-100  # all-zero labels would otherwise give v_r = 0 and an infinite likelihood
 
 
 def maximise(
@@ -29,18 +30,22 @@ def maximise(
     low = np.array([-_LOG_LIMIT, -_LOG_LIMIT, _LOG_NOISE])
     high = np.array([_LOG_LIMIT, _LOG_LIMIT, -_LOG_NOISE])
     if timeless:
-        low[1] = high[1] = _LOG_OF_ZERO
+        low[1] = _LOG_OF_ZERO
+        high[1] = _LOG_OF_ZERO
     if not learn_noise:
         high[2] = low[2]
     # Far beyond the inputs' span the likelihood is flat in l_r, and a warm start would stick.
     span = math.dist(labels[:T].max(axis=1), labels[:T].min(axis=1)) or math.inf
-    found = []
+    noise_share = current.noise / current.v_r or 0.01
+    fits = []
     for guess in [current._replace(l_r=min(current.l_r, span)), *others]:
-        theta = np.log([guess.l_r, guess.v_b or 1.0, current.noise / current.v_r or 0.01])
-        found.append(ascend(evaluate, np.minimum(np.maximum(theta, low), high), low, high))
-    if not any(found):
+        theta = np.log([guess.l_r, guess.v_b or 1.0, noise_share])
+        within_bounds = np.minimum(np.maximum(theta, low), high)
+        if fit := ascend(evaluate, within_bounds, low, high):
+            fits.append(fit)
+    if not fits:
         return None
-    theta, best = max(filter(None, found), key=lambda fit: fit[1].value)
+    theta, best = max(fits, key=lambda fit: fit[1].value)
     l_r, v_b, share = np.exp(theta).tolist()
     noise = share * best.scale if learn_noise else 0.0
     return DriftParameters(best.scale, l_r, 0.0 if timeless else v_b, noise)
@@ -61,8 +66,7 @@ def drift_evidence(labels: Floats, theta: Floats) -> Evidence | None:
     n = labels.shape[1]
     swept, slopes = _correlation(labels, theta)
     log_det = sweep_out(swept, n)
-    # All-zero labels would otherwise give v_r = 0 and an infinite likelihood.
-    v_r = max(-swept.item(n, n) / n, 1e-100)
+    v_r = max(-swept.item(n, n) / n, _LEAST_V_R)
     value = -0.5 * (n * math.log(2 * math.pi * math.e * v_r) + log_det)
     if not math.isfinite(value):
         return None

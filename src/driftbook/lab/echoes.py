@@ -36,7 +36,8 @@ def is_interpolated(t: pd.Series, y: pd.Series) -> bool:
     if is_straight.mean() < 0.25:  # as for most sensors, which spares them the search for lines
         return False
     ends = _line_ends(clock, values, rounding)
-    rises, lengths = np.diff(values[ends]), np.diff(clock[ends])
+    rises = np.diff(values[ends])
+    lengths = np.diff(clock[ends])
     is_long = np.diff(ends) > 1
     if is_long.sum() < _FEWEST_SAMPLES:
         return False
@@ -143,11 +144,14 @@ def _news(t: pd.Series, column: pd.Series) -> np.ndarray:
 
 def _filled(t: pd.Series, y: pd.Series) -> tuple[Floats, Floats]:
     """The times as rising numbers, and the values, of the rows that have one."""
-    t, y = t[y.notna()], y.dropna()
+    t = t[y.notna()]
+    y = y.dropna()
     clock = t - t.min()
     if t.dtype.kind == "M":
         clock = clock.dt.total_seconds()
-    return clock.to_numpy(float) if t.is_unique else np.arange(len(t), dtype=float), y.to_numpy()
+    if not t.is_unique:
+        return np.arange(len(t), dtype=float), y.to_numpy()
+    return clock.to_numpy(float), y.to_numpy()
 
 
 def _rounding(values: Floats) -> Floats:
@@ -158,7 +162,9 @@ def _rounding(values: Floats) -> Floats:
 
 def _line_ends(clock: Floats, values: Floats, rounding: Floats) -> np.ndarray:
     """Positions that cut the values into the longest straight lines, from left to right."""
-    times, heights, slack = clock.tolist(), values.tolist(), (1.001 * rounding).tolist()
+    times = clock.tolist()
+    heights = values.tolist()
+    slack = (1.001 * rounding).tolist()
     ends = [0]
     lowest, highest = -np.inf, np.inf  # the slopes from the last end that pass all points since
     for at in range(1, len(times)):
@@ -166,7 +172,8 @@ def _line_ends(clock: Floats, values: Floats, rounding: Floats) -> np.ndarray:
         if not lowest <= slope <= highest:
             ends.append(at - 1)
             lowest, highest = -np.inf, np.inf
-        run, rise = times[at] - times[ends[-1]], heights[at] - heights[ends[-1]]
+        run = times[at] - times[ends[-1]]
+        rise = heights[at] - heights[ends[-1]]
         lowest = max(lowest, (rise - slack[at]) / run)
         highest = min(highest, (rise + slack[at]) / run)
     return np.array([*ends, len(times) - 1])

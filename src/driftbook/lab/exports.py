@@ -123,7 +123,9 @@ def read_exports(
         raise ValueError(f"{path} has no rows with a time in {', '.join(map(repr, clock))}")
     if not lab:
         position(target, [tag.name for tag in tags])
-    t, x, named = pd.Series(dtype=float), pd.DataFrame(), list[str]()
+    t = pd.Series(dtype=float)
+    x = pd.DataFrame()
+    named: list[str] = []
     if not is_empty:
         t, x, named = read_inputs(
             sensors, tags, target, inputs, categories, baseline, running, known

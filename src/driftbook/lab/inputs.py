@@ -41,7 +41,8 @@ def read_inputs(
     if not chosen:
         raise ValueError("the sensors' file has no input column besides the time and the target")
     forced = {} if isinstance(categories, bool) else named_columns(categories, names)
-    kinds = known["kinds"] = dict(known.get("kinds", {}))
+    kinds = dict(known.get("kinds", {}))
+    known["kinds"] = kinds
 
     used, columns, useless = [], [], []
     for at, name in chosen.items():

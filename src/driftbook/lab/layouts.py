@@ -99,7 +99,8 @@ class Sheet:
         if not (pair and set(pair) <= set(columns)):
             pair = self._tag_and_value(clock, columns, target)
         if pair:
-            tag, value = self.layout["pair"] = list(pair)
+            self.layout["pair"] = list(pair)
+            tag, value = pair
             others = [column for column in columns if column not in pair]
             qualities |= self._quality_columns(others, target, could_be_input=False)
             return self._by_line(clock, tag, value, list(qualities), target, is_lab)
@@ -203,7 +204,8 @@ class Sheet:
             names = names.replace(kinds, str(target))
         t = self._read_times(cells[clock], [value], is_lab, names)
         if len(t) < len(cells):
-            cells, names = cells.loc[t.index], names.loc[t.index]
+            cells = cells.loc[t.index]
+            names = names.loc[t.index]
         tags = []
         for name, at in names.groupby(names, sort=False).indices.items():
             if name:

@@ -110,7 +110,8 @@ def undo_the_historian(
 ) -> tuple[pd.DataFrame, bool]:
     """The lines without the values between interpolated results, and whether results are held."""
     if held not in (None, ""):
-        known["held"], known["interpolated"] = flag("held", held), False
+        known["held"] = flag("held", held)
+        known["interpolated"] = False
     elif not (known.get("held") or known.get("interpolated")):
         known["interpolated"] = echoes.is_interpolated(lines.t, lines.y)
         known["held"] = not known["interpolated"] and echoes.is_held(lines, t)

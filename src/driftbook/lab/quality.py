@@ -78,7 +78,8 @@ def quality_stem(name: str, marks: pd.Series, names: list[str], could_be_input: 
     if not match:
         is_verdict = fits(marks, "good").any() and fits(marks, f"{_GOOD}|{_BAD}").all()
         return "" if is_verdict else None
-    stem, word = name[: match.start()], match["word"].lower()
+    stem = name[: match.start()]
+    word = match["word"].lower()
     has_owner = not stem or any(
         other != name and name_key(other).startswith(name_key(stem)) for other in names
     )

@@ -21,8 +21,9 @@ def tell(text: object) -> None:
     if console is not None:
         encoding = console.encoding or "utf-8"
         printable = str(text).encode(encoding, "backslashreplace").decode(encoding)
-        # papermill's progress bar leaves its line unfinished.
-        print("\n" * is_in_kernel + printable, file=console, flush=True)
+        if is_in_kernel:  # papermill's progress bar leaves its line unfinished
+            printable = "\n" + printable
+        print(printable, file=console, flush=True)
 
 
 def _notebook_goes_to_stdout() -> bool:

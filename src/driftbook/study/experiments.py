@@ -25,7 +25,10 @@ INTERVALS = np.geomspace(0.1, 200, 25).tolist()
 LEARNED_UP_TO = 0.1
 START_INTERVAL = 5.0
 #: True parameters; learned ones after consecutive first steps; learned ones after spaced ones.
-FIXED, LEARNED, SPACED = DEALS = ("DEAL fixed", "DEAL learned", "DEAL learned, spaced")
+FIXED = "DEAL fixed"
+LEARNED = "DEAL learned"
+SPACED = "DEAL learned, spaced"
+DEALS = (FIXED, LEARNED, SPACED)
 CAPS = (10, 20, 40, 80)
 CAPPED_THRESHOLD = THRESHOLDS[11]  # where fixed DEAL's RMSE is near the paper's example of 0.25
 BASELINES = ("CM", "CAL", "CAL, spaced", "CAL forced", "CI", "CE wrong", "CE missed", "CE offset")
@@ -247,5 +250,8 @@ def rates_over_time(n_streams: int, step: float, scheduler: str | None) -> pd.Da
 
 def published_rate(v_target: Floats) -> Floats:
     """Figure 4c's fitted curve in the authors' code, in measurements per su."""
-    a, b, c, d = 1.41e6, 1.89e22, 0.321, 0.07
+    a = 1.41e6
+    b = 1.89e22
+    c = 0.321
+    d = 0.07
     return (a + d) / (1 + (b * v_target) ** c) - d

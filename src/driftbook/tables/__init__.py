@@ -88,7 +88,8 @@ def read_table(
     0 2024-02-13 08:30:00  6.9
     1 2024-02-13 09:30:00  NaN
     """
-    clock, names = _listed(time), _listed(columns)
+    clock = _listed(time)
+    names = _listed(columns)
     if not clock:
         raise ValueError("time must name the column that holds the time")
     if dayfirst not in (None, True, False):

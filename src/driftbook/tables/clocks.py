@@ -4,7 +4,8 @@ import pandas as pd
 
 from driftbook.tables.cells import extract, fits, refuse
 
-HOUR, DAY = 3600, 86_400
+HOUR = 3600
+DAY = 86_400
 _TIME = (
     r"(?P<h>\d\d?)(?:[:.h]?(?P<m>\d\d)(?:[:.]?(?P<s>\d\d(?:[.,]\d+)?))?)?h? ?"
     r"(?:(?P<half>[ap])\.? ?m\.? ?)?"
@@ -18,14 +19,17 @@ NO_RANGE = r".*(?:[z+]|utc|gmt|:.*:.*[-−]|\d{6}.*[-−]).*|.*:.*[-−]\d{4}"  
 def read_clocks(clocks: pd.Series, text: pd.Series, notes: list[str]) -> pd.DataFrame:
     """Seconds `since` midnight, and `ahead` of UTC or NaN. `text` is for messages."""
     parts = extract(clocks, CLOCK)
-    start, end = _seconds(parts, ""), _seconds(parts, "end_")
+    start = _seconds(parts, "")
+    end = _seconds(parts, "end_")
     invalid = ~fits(clocks, CLOCK) | (start + end).isna()
     invalid |= (parts["half"] == "") & (parts["end_half"] != "")
     refuse(text, invalid, "has no valid time of day, like 18:00, 6:00 PM or 18:00+01:00")
-    linked, east = parts["link"] != "", parts["link"] == "+"
+    linked = parts["link"] != ""
+    east = parts["link"] == "+"
     if linked.any() and _are_ranges(clocks[linked], start[linked], end[linked], text):
         notes.append(f"read the ranges of time in {text.name!r} as their start")
-        linked, end = east, end.where(east, 0)
+        linked = east
+        end = end.where(east, 0)
     refuse(text, end > 14 * HOUR, "has no valid offset from UTC")
     ahead = end.where(east, -end).where(linked | (parts["zone"] != ""))
     return pd.DataFrame({"since": start, "ahead": ahead})
@@ -33,8 +37,16 @@ def read_clocks(clocks: pd.Series, text: pd.Series, notes: list[str]) -> pd.Data
 
 def _seconds(parts: pd.DataFrame, prefix: str) -> pd.Series:
     """Seconds since midnight: zero for an empty time, and NaN for an impossible one."""
-    h, m, s = (("0" + parts[prefix + unit].str.replace(",", ".")).astype(float) for unit in "hms")
-    twelve, late = fits(parts[prefix + "half"], "[ap]"), fits(parts[prefix + "half"], "p")
+
+    def number(unit: str) -> pd.Series:
+        digits = "0" + parts[prefix + unit].str.replace(",", ".")
+        return digits.astype(float)
+
+    h = number("h")
+    m = number("m")
+    s = number("s")
+    twelve = fits(parts[prefix + "half"], "[ap]")
+    late = fits(parts[prefix + "half"], "p")
     hours = h.mask(twelve, h % 12)
     hours = hours.mask(late, hours + 12)
     seconds = hours * HOUR + m * 60 + s

@@ -19,7 +19,9 @@ def flag(name: str, value: Any) -> bool:
 
 def number_or_text(value: Any) -> Any:
     """A number if the text is one."""
-    for kind in (int, float) if isinstance(value, str) else ():
+    if not isinstance(value, str):
+        return value
+    for kind in (int, float):
         with suppress(ValueError):
             return kind(value) if math.isfinite(kind(value)) else value
     return value

@@ -102,7 +102,8 @@ def named_columns(
     """The columns that `given` names, by position. The header says which commas are in a name."""
     if isinstance(given, str) and "," not in given and matches(given, header):
         given = [given]  # which may stand in brackets
-    parts, names = [str(part) for part in split_list(given)], []
+    parts = [str(part) for part in split_list(given)]
+    names = []
     while parts:
         ends = range(2, len(parts) + 1) if isinstance(given, str) else ()
         end = max((end for end in ends if matches(",".join(parts[:end]), header)), default=1)

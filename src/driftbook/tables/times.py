@@ -28,7 +28,9 @@ STAMP = (  # the fraction stands apart, so that few clocks are distinct
     r"(?P<date>\d{8}|\w+[-/., ]+\w+[-/., ]+\d+|\d{4}[-/]\d\d?|\d{6,7})[ ,_]*"
     r"(?:(?P<clock>t?\d\d?:\d\d:\d\d)[.,](?P<fraction>\d+))?(?P<rest>.*)"
 )
-_YEAR, _MONTH, _DAY = r"(?:19|20)\d\d", "(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])"
+_YEAR = r"(?:19|20)\d\d"
+_MONTH = "(?:0[1-9]|1[0-2])"
+_DAY = r"(?:0[1-9]|[12]\d|3[01])"
 _CLOCK = r"(?:[0-2]\d(?:[0-5]\d){0,2})?"
 COMPACT = f"{_YEAR}{_MONTH}(?:{_DAY}{_CLOCK})?"  # 2024013123 is an hour, not a count
 PERHAPS_COMPACT = rf"(?:\d\d{_MONTH}{_DAY}|[0-3]?\d{_DAY}{_YEAR}){_CLOCK}|{_YEAR}[0-3]\d\d"
@@ -106,7 +108,8 @@ class Times:
 
     def _as_dates(self, cells: pd.Series, alone: bool) -> tuple[pd.Series, str]:
         """The cells as text with its spelling, or as numbers if they are a count."""
-        text, spelling = tidy(cells).str.lower(), self.spelling
+        text = tidy(cells).str.lower()
+        spelling = self.spelling
         name = str(text.name).lower()
         numbers = replace(self.values, missing=[]).numbers(cells[fits(text, NUMBER)])
         is_count = alone and len(numbers) > len(text) / 2 >= fits(text, COMPACT).sum()
@@ -166,10 +169,12 @@ class Times:
         days = max(readings.values(), key=pd.Series.count)
         # Nearly any 31.01.24 could start with its year, but then its days lie years apart.
         for month, spread in (("%m", 2), ("%b", 0.02)):  # year first is rare with a month's name
-            other, mark = read(format=f"%y {month} %d"), dates.iloc[0][2]
+            other = read(format=f"%y {month} %d")
+            mark = dates.iloc[0][2]
             likely = dayfirst is None and _extent(other) <= spread * _extent(days)
             if other.notna().all() and (likely or days.isna().all()):
-                first, last = mark.join(["%y", month, "%d"]), mark.join(["%d", month, "%y"])
+                first = mark.join(["%y", month, "%d"])
+                last = mark.join(["%d", month, "%y"])
                 hint = f"if so pass date_format={first!r}, and if not, one like {last!r}"
                 refuse(text, other != days, f"could start with its year; {hint}")
         option = "" if dayfirst is None else f" with dayfirst={dayfirst}"

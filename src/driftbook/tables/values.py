@@ -79,7 +79,9 @@ class Values:
             return plain
         fit = _fit(cells)
         bare = (fit["."] | fit[","]) & ~cells.isin([str(code) for code in self.missing])
-        text, fit, words = cells[bare], fit[bare], self.filled(cells[~bare])
+        text = cells[bare]
+        fit = fit[bare]
+        words = self.filled(cells[~bare])
         if len(words) and not len(text) and words.str.lower().isin(BOOLEANS).all():
             return tidy(cells).str.lower().map(BOOLEANS).astype(float)
         if len(words):
@@ -94,8 +96,10 @@ class Values:
 
     def _undress(self, words: pd.Series, alone: bool) -> pd.Series:
         """The numbers in cells such as < -0.5 °C. Only a whole column can have a unit."""
-        parts, fix = extract(words, DRESSED), "correct it, or list it in missing="
-        text, unit = parts["sign"] + parts["number"], parts["currency"] + parts["unit"]
+        parts = extract(words, DRESSED)
+        fix = "correct it, or list it in missing="
+        text = parts["sign"] + parts["number"]
+        unit = parts["currency"] + parts["unit"]
         refuse(words, ~fits(text, NUMBER), f"is not a number like 12.5; {fix}")
         usual = unit.value_counts(sort=False).idxmax() if alone else ""
         refuse(words, unit != usual, f"is not a number with the other cells' unit; {fix}")
@@ -125,7 +129,8 @@ class Values:
 
     def usual_marks(self) -> str:
         """The decimal marks that the file's numbers show beyond doubt."""
-        fit = _fit(tidy(pd.Series(self.sample.select_dtypes("string").to_numpy().ravel())))
+        cells = self.sample.select_dtypes("string").to_numpy().ravel()
+        fit = _fit(tidy(pd.Series(cells)))
         shown = "".join(mark for mark in OTHER if (fit[mark] & ~fit[OTHER[mark]]).any())
         return shown or self.earlier_mark or ("." if self.separator == "," else "")
 

@@ -85,7 +85,8 @@ def in_zone(
 def _second_pass(t: pd.Series, twice: pd.Series) -> pd.Series:
     """For each time that came `twice`, whether it is the later one, or NA if nothing tells."""
     if (t < t.shift()).sum() > (t > t.shift()).sum():  # newest first
-        t, twice = t.iloc[::-1], twice.iloc[::-1]
+        t = t.iloc[::-1]
+        twice = twice.iloc[::-1]
     second = pd.Series(pd.NA, t.index[twice], "boolean")
     nights = [(~twice).cumsum()[twice], t[twice].dt.normalize()]
     for _, night in t[twice].groupby(nights):

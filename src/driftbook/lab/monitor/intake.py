@@ -49,7 +49,8 @@ def take_in(
         lines, absent = _held_lines(archived, lines)
     elif one_file:
         absent = np.intersect1d(archived.t, lines.t[lines.y.isna()])
-        lines, was_blank = lines.dropna(subset="y"), stored
+        lines = lines.dropna(subset="y")
+        was_blank = stored
     elif _is_read_again(archive, lines, is_old_lab, exports.unfinished):
         absent = np.empty(0)
     else:
@@ -204,7 +205,8 @@ def _corrections(archive: Archive, x: pd.DataFrame, is_old: bool) -> pd.DataFram
     x = x.copy()
     is_changed = x.drop(columns=known).notna().any(axis=1)
     for name in known:
-        old, tag = before[name], tags[name]
+        old = before[name]
+        tag = tags[name]
         if len(x) and pd.isna(x[name].iloc[0]):  # an export by tag may begin in mid-row
             x.loc[x.index[0], name] = old.iloc[0]
         differs = (x[name] != old) & (x[name].notna() | old.notna())

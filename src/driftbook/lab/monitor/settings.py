@@ -31,8 +31,9 @@ def settings_of(learner: DEAL) -> dict[str, Any]:
 
 def new_learner(settings: dict[str, Any], inputs: list[str]) -> DEAL:
     given = {name: settings[name] for name in OF_THE_LEARNER}
-    for place in matches(given["baseline"], inputs) if given["baseline"] is not None else ():
-        given["baseline"] = inputs[place]
+    if given["baseline"] is not None:
+        for place in matches(given["baseline"], inputs):
+            given["baseline"] = inputs[place]
     return DEAL(**given)
 
 

@@ -121,7 +121,8 @@ def take_turn(
     alarms.remark_on_learner(learner, timeline, max_wait, remarks)
 
     estimates = pd.DataFrame([estimate], [t[-1]], ESTIMATES).reindex(wanted)
-    if len(earlier := wanted[wanted < t[-1]]):
+    earlier = wanted[wanted < t[-1]]
+    if len(earlier):
         fuller = read_timeline(archive, cells, clock, until, settings)
         estimates.loc[earlier] = fuller.estimates(new_learner(settings, inputs), earlier)
     return Outcome(answer, learner, requested, estimates)
@@ -170,12 +171,14 @@ def _obstacle(
 
 def _teach_and_ask(learner: DEAL, timeline: Timeline, may_ask: bool) -> tuple[list[float], bool]:
     """Teach the timeline. Return the newest row's `ESTIMATES`, and whether it was requested."""
-    clock, newest = timeline.clock, timeline.t[-1]
+    clock = timeline.clock
+    newest = timeline.t[-1]
     events = timeline.events()
     is_newest_row = (events.t == newest) & events.y.isna()
     timeline.teach(learner, events[(events.t <= newest) & ~is_newest_row])
 
-    x, t = timeline.x.iloc[-1].to_dict(), clock.time(newest)
+    x = timeline.x.iloc[-1].to_dict()
+    t = clock.time(newest)
     estimate = [math.nan] * len(ESTIMATES)
     if timeline.running[-1]:
         off_spec = learner.off_spec_probability(x, t) if learner.spec else math.nan

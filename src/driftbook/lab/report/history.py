@@ -50,7 +50,9 @@ def prepare(
     exports: Exports, is_open: np.ndarray, delay: Any, today: Any, baseline: str | None, bounds: Any
 ) -> History:
     """Put each result into its sensor row. `is_open` says which were drawn in the lab's hours."""
-    t, running, notes = exports.t, exports.running.to_numpy(), list(exports.notes)
+    t = exports.t
+    running = exports.running.to_numpy()
+    notes = list(exports.notes)
     _check_times(t)
     x = _useful_inputs(exports, baseline, notes)
     results = _joined_results(exports, is_open, notes)
@@ -75,7 +77,10 @@ def prepare(
         notes.append(f"replayed one row in {every}" + ("" if is_dense else ", and each result's"))
     stopped = t[kept & ~running]
     kept &= running
-    t, x, y, usable = t[kept], x[kept], y[kept], usable[kept]
+    t = t[kept]
+    x = x[kept]
+    y = y[kept]
+    usable = usable[kept]
 
     samples = int(min(usable.sum() // 10, 500) if is_dense else usable.sum())
     if today:

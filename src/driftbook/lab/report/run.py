@@ -116,7 +116,8 @@ def write_report(
     comparison = compare(history, settings, tolerance, n_schedules)
 
     writer = Writer(comparison, exports, str(target))
-    summary, details = writer.summary(), writer.details()
+    summary = writer.summary()
+    details = writer.details()
     decisions = _decisions(comparison)
     if output:
         write_output(output, decisions, sources)

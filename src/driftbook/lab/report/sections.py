@@ -141,7 +141,12 @@ class Writer:
         if not target:
             return [Paragraph(text, "With your budget:")]
         excess = chosen.rmse.value / target
-        outcome = "met" if excess <= 1 else "missed narrowly" if excess <= 1.2 else "missed"
+        if excess <= 1:
+            outcome = "met"
+        elif excess <= 1.2:
+            outcome = "missed narrowly"
+        else:
+            outcome = "missed"
         enough = [each for each in self.comparison.scores if each.rmse.value <= target]
         if enough:
             cheapest = min(enough, key=lambda each: each.trial.samples)

@@ -87,7 +87,8 @@ def _sides(values: Floats) -> tuple[Floats, Floats]:
 
 def _standardised(table: pd.DataFrame) -> Floats:
     """Inputs of unit spread, in which a sensor's own spike counts for little."""
-    low, high = table.quantile(0.05), table.quantile(0.95)
+    low = table.quantile(0.05)
+    high = table.quantile(0.95)
     table = table.clip(low - (high - low), high + (high - low), axis=1)
     return ((table - table.mean()) / table.std()).fillna(0.0).to_numpy()
 
@@ -95,7 +96,8 @@ def _standardised(table: pd.DataFrame) -> Floats:
 def _meant(result: float, expected: float, reach: float) -> float:
     """The value within `reach` of the expected one that one slip would turn into `result`."""
     mantissa, exponent = f"{result:.12e}".split("e")
-    sign, digits = mantissa[:-14], mantissa[-14:]
+    sign = mantissa[:-14]
+    digits = mantissa[-14:]
     spellings = [f"{mantissa}e{int(exponent) + places}" for places in (-3, -2, -1, 1, 2, 3)]
     spellings.append(f"{sign}{digits[2]}.{digits[0]}{digits[3:]}e{exponent}")
     candidates = [*map(float, spellings), -result]

@@ -14,7 +14,10 @@ from driftbook.lab.practice import as_numbers, moving_average, practice, schedul
 from driftbook.lab.report.history import History
 from driftbook.tables.options import number_or_text
 
-OURS, PRACTICE, AVERAGE, BASELINE = "DEAL", "Practice", "Moving average", "Baseline"
+OURS = "DEAL"
+PRACTICE = "Practice"
+AVERAGE = "Moving average"
+BASELINE = "Baseline"
 _MOST_INPUTS = (60, 8)  # practice tries all inputs up to the first number, and a short list
 
 
@@ -53,11 +56,13 @@ def budget_for(history: History, samples: float) -> tuple[int, Any]:
     Its window is whole weeks or days where it can be, since labs work by the week.
     """
     span = history.span
-    for days in (1, 7, 14, 28) if history.is_dated else ():
-        window = pd.Timedelta(days=days)
-        allowed = samples * (window / span)
-        if allowed >= 5 and allowed % 1 < 0.05 * allowed and 4 * window <= span and allowed <= 30:
-            return int(allowed), f"{days}D"
+    if history.is_dated:
+        for days in (1, 7, 14, 28):
+            window = pd.Timedelta(days=days)
+            allowed = samples * (window / span)
+            is_nearly_whole = allowed % 1 < 0.05 * allowed
+            if 5 <= allowed <= 30 and is_nearly_whole and 4 * window <= span:
+                return int(allowed), f"{days}D"
     allowed = max(min(int(samples / 4), 10), 1)
     window = span * (allowed / samples)
     if not history.is_dated:
@@ -98,7 +103,9 @@ def try_rivals(history: History, divisor: int, baseline: str | None) -> list[Tri
 
     # These methods have no memory of the rows between results, so those can be skipped.
     known = np.flatnonzero(np.isfinite(history.y))
-    t, y, delay = history.t.iloc[known], history.y[known], history.delay
+    t = history.t.iloc[known]
+    y = history.y[known]
+    delay = history.delay
     x = history.x.ffill().bfill().iloc[known]
     views = _views(t, x, y)
     runs: dict[str, list[Floats]] = {PRACTICE: [], AVERAGE: []}
@@ -123,7 +130,9 @@ def _views(t: pd.Series, x: pd.DataFrame, y: Floats) -> list[Floats]:
     """The sets of inputs that practice tries: by their correlation with y, and the time of day."""
     table = as_numbers(x.set_axis(range(x.shape[1]), axis=1)).to_numpy()
     centred = table - table.mean(axis=0)
-    strength = np.abs((y - y.mean()) @ centred) / (np.linalg.norm(centred, axis=0) + 1e-300)
+    lengths = np.linalg.norm(centred, axis=0)
+    lengths[lengths == 0] = 1.0  # a constant input has a strength of zero
+    strength = np.abs((y - y.mean()) @ centred) / lengths
     ranked = table[:, np.argsort(-strength, kind="stable")]
     views = [ranked[:, :n] for n in sorted({min(n, table.shape[1]) for n in _MOST_INPUTS})]
     if t.dtype.kind == "M":

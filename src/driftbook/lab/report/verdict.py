@@ -13,9 +13,14 @@ from driftbook.lab.report.history import History
 from driftbook.lab.report.trials import OURS, Trial
 from driftbook.metrics import best_setting, rms
 
-YES, NO, TIE, TOO_FEW, NO_SIGNAL = "yes", "no", "tie", "too few results", "no signal"
+YES = "yes"
+NO = "no"
+TIE = "tie"
+TOO_FEW = "too few results"
+NO_SIGNAL = "no signal"
 _DRAWS = 2000
 _FEWEST_SCORED = 30
+_TINY = 1e-300  # added to both errors of a ratio, so that two perfect methods tie
 
 
 @dataclass
@@ -33,7 +38,7 @@ class Score:
 
     def over(self, other: "Score") -> Estimate:
         """This error as a multiple of another."""
-        return interval((self.draws + 1e-300) / (other.draws + 1e-300))
+        return interval((self.draws + _TINY) / (other.draws + _TINY))
 
 
 class Scorer:
