@@ -70,7 +70,8 @@ def solve_ridge(packed: Floats, penalty: Floats) -> tuple[Floats, Floats]:
                 else:  # only rounding can make what is left of the diagonal negative
                     factor[i, j] = (max(rest, 0) + penalty[t, i]) ** 0.5
             at += i + 1
-        models[t, :size] = packed[t, at : at + size]
+        for i in range(size):  # assigning a slice would make this five times slower to compile
+            models[t, i] = packed[t, at + i]
         _substitute(factor, models[t])
     return models, factors
 

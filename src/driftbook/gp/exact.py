@@ -14,6 +14,9 @@ MAX_LABELS = 10_000
 # The kernel's parameters, the labels, and the Cholesky factor L with L⁻¹y in its last row.
 _Posterior = tuple[Floats, Floats, Floats]
 Run = tuple[Floats, Floats, Floats, Floats, Floats, np.ndarray]  # x, t, y, mean, std, measured
+# Numba would compile `_add` again for each literal True or False.
+_SCANNED = np.True_
+_NOT_SCANNED = np.False_
 
 
 class ExactGP:
@@ -116,7 +119,9 @@ def _whiten(state: _Posterior, n: int, x: Floats, t: float) -> float:
 
 
 @compiled(error_model="numpy")
-def _add(state: _Posterior, n: int, x: Floats, t: float, y: float, scanned: bool) -> None:
+def _add(
+    state: _Posterior, n: int, x: Floats, t: float, y: float, scanned: bool | np.bool_
+) -> None:
     """Append label n. If `_scan` has just stopped at it, its row of the factor is ready."""
     (v_r, _, v_b, noise), labels, factor = state
     if not scanned:
@@ -132,8 +137,9 @@ def _add(state: _Posterior, n: int, x: Floats, t: float, y: float, scanned: bool
 
 @compiled
 def _add_all(state: _Posterior, rows: Floats) -> None:
-    for n, row in enumerate(rows):
-        _add(state, n, row[:T], row[T], row[Y], False)
+    for n in range(len(rows)):
+        row = rows[n]  # Numba knows that this is contiguous, but not what iterating over rows gives
+        _add(state, n, row[:T], row[T], row[Y], _NOT_SCANNED)
 
 
 @compiled
@@ -146,7 +152,7 @@ def _play(
         if row == len(t):
             break
         if not math.isnan(y[row]):
-            _add(state, n, x[row], t[row], y[row], True)
+            _add(state, n, x[row], t[row], y[row], _SCANNED)
             measured[row] = True
             n += 1
         row += 1
