@@ -17,7 +17,7 @@ bibtex_bibfiles: [references.bib]
 
 sphinx:
   local_extensions:
-    book.hook: .
+    book.hook.extension: .
   recursive_update: true
   config:
     # Listed in full to leave out sphinx_thebe, which puts a script error on every page.
@@ -34,7 +34,7 @@ sphinx:
       - sphinx.ext.napoleon
       - sphinxcontrib.bibtex
       - sphinx-mathjax-offline
-      - book.hook
+      - book.hook.extension
     autodoc_member_order: bysource
     autodoc_preserve_defaults: true
     autodoc_typehints: none

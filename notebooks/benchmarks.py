@@ -120,8 +120,9 @@ section("qlib_epoch", "one training epoch, and for a whole training")
 # %% [markdown]
 # ## The book
 #
-# Chapters run two at a time, the longest in this table first. They share their sweeps through a
-# cache, so the first one to need a sweep pays for it.
+# Chapters run three at a time. The first three compile different parts of the package, and the
+# rest follow from the longest in this table to the shortest. They share compiled code and sweeps
+# through a cache, so the first one to need either pays for it.
 
 # %% tags=["remove-input"]
 section("build", "the build and each chapter in it")

@@ -1,4 +1,4 @@
-"""Running chapters through papermill, two at a time, skipping those that have not changed."""
+"""Running chapters through papermill, three at a time, skipping those that have not changed."""
 
 import csv
 import json
@@ -29,7 +29,10 @@ ROOT = Path(__file__).parents[2]
 BUILD = ROOT / "_build"
 EXECUTED = BUILD / "executed"
 TIMINGS = ROOT / "benchmarks/results/timings.csv"
-WORKERS = 2
+# One more than a small machine has cores: a kernel mostly waits while it starts and stops.
+WORKERS = 3
+# Each of these compiles another part of the package, so starting with them compiles nothing twice.
+OPENERS = ("safe_deal", "claims", "ddgda_baselines")
 CORES = cpu_count()
 
 
@@ -90,11 +93,15 @@ def papermill(source: Path, output: Path, **parameters: object) -> None:
         raise ChapterError(str(error)[-5000:]) from None
 
 
-def longest_first(chapters: list[Path]) -> list[Path]:
-    """By the stored benchmark of the build, so that the workers finish together."""
+def running_order(chapters: list[Path]) -> list[Path]:
+    """The openers, then the longest by the stored benchmark, so that workers finish together."""
     with open(TIMINGS, encoding="utf-8") as file:
         seconds = {row["door"]: float(row["seconds"]) for row in csv.DictReader(file)}
-    return sorted(chapters, key=lambda source: -seconds.get(f"chapter: {source.stem}", math.inf))
+
+    def priority(source: Path) -> tuple[bool, float]:
+        return source.stem in OPENERS, seconds.get(f"chapter: {source.stem}", math.inf)
+
+    return sorted(chapters, key=priority, reverse=True)
 
 
 def for_each(chapters: list[Path], job: Callable[[Path], str | None], report=print) -> None:
@@ -108,7 +115,7 @@ def for_each(chapters: list[Path], job: Callable[[Path], str | None], report=pri
     failures = []
     pool = ThreadPoolExecutor(WORKERS)
     try:
-        jobs = {pool.submit(timed, source): source for source in longest_first(chapters)}
+        jobs = {pool.submit(timed, source): source for source in running_order(chapters)}
         for done in as_completed(jobs):
             name = jobs[done].relative_to(ROOT)
             try:

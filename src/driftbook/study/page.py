@@ -85,7 +85,8 @@ def show(caption: str, alt: str) -> None:
 
     if get_ipython():
         picture = io.BytesIO()
-        plt.savefig(picture, format="png", dpi=150, bbox_inches="tight")
+        # plt.savefig would draw the whole figure once more afterwards.
+        plt.gcf().savefig(picture, format="png", dpi=150, bbox_inches="tight")
         _display(
             alt, {"image/png": picture.getvalue()}, **{"image/png": {"alt": alt, "width": 700}}
         )
