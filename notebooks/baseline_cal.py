@@ -58,7 +58,8 @@ asked = list(range(10))
 jumps = np.flatnonzero(stream.x.diff() != 0)
 for i in jumps[jumps >= 10]:  # the variance only changes when x does
     known = k(x[asked], x[asked]) + 1e-8 * np.eye(len(asked))
-    variance = 0.25 - k(x[i], x[asked]) @ np.linalg.solve(known, k(x[asked], x[i]))
+    with_asked = k(x[i], x[asked])
+    variance = 0.25 - with_asked @ np.linalg.solve(known, with_asked)
     if variance >= v_target:
         asked.append(i)
 

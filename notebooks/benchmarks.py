@@ -120,7 +120,7 @@ section("qlib_epoch", "one training epoch, and for a whole training")
 # %% [markdown]
 # ## The book
 #
-# Chapters run three at a time. The first three compile different parts of the package, and the
+# Chapters run three at a time. The first few compile different parts of the package, and the
 # rest follow from the longest in this table to the shortest. They share compiled code and sweeps
 # through a cache, so the first one to need either pays for it.
 

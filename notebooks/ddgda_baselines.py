@@ -131,7 +131,8 @@ def condor(X, y, epoch, mu):
     beta = np.zeros(0)
     for row in range(len(y)):
         yield beta @ models
-        beta = beta * np.exp(-0.75 * np.minimum(1, (models @ X[row] - y[row]) ** 2))
+        squared_errors = (models @ X[row] - y[row]) ** 2
+        beta = beta * np.exp(-0.75 * np.minimum(1, squared_errors))
         beta /= beta.sum()
         if (row + 1) % epoch == 0:
             A = X[row + 1 - epoch : row + 1]

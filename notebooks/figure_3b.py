@@ -73,12 +73,12 @@ runs = {p: paper_runs(methods, n_streams, scheduler, prior=p, **stream) for p in
 
 schedules = ["CM", "CM+GP"]
 errors = np.linspace(0.1, 0.7, 25).round(3)
-saved = {
-    (prior, name, schedule): 1 - 1 / times_fewer(runs[prior], schedule, name, errors)
-    for prior in PRIORS
-    for name in (*DEALS, *own)
-    for schedule in schedules
-}
+saved = {}
+for prior in PRIORS:
+    for name in (*DEALS, *own):
+        for schedule in schedules:
+            factor = times_fewer(runs[prior], schedule, name, errors)
+            saved[prior, name, schedule] = 1 - 1 / factor
 
 # %% [markdown]
 # ## What the curves show

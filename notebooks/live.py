@@ -149,7 +149,8 @@ say(
 # %%
 sampled = daily_results[:LIVE].dropna().index.union(run.index[run.measured])
 known = x.loc[sampled[sampled < worst[0]]]
-beyond = (x.loc[worst] - x.loc[worst].clip(known.min(), known.max(), axis=1)).abs() / x.std()
+within_range = x.loc[worst].clip(known.min(), known.max(), axis=1)
+beyond = (x.loc[worst] - within_range).abs() / x.std()
 strayed = beyond.mean().idxmax()
 
 around = run.loc[worst[0] - 48 : worst[-1] + 48]

@@ -31,8 +31,9 @@ EXECUTED = BUILD / "executed"
 TIMINGS = ROOT / "benchmarks/results/timings.csv"
 # One more than a small machine has cores: a kernel mostly waits while it starts and stops.
 WORKERS = 3
-# Each of these compiles another part of the package, so starting with them compiles nothing twice.
-OPENERS = ("safe_deal", "claims", "ddgda_baselines")
+# Two kernels that need the same Numba code at once both compile it. So the build opens with
+# chapters that each need only one part: the default learner, the DEAL paper's, or DDG-DA's.
+OPENERS = ("off_spec", "claims", "ddgda_baselines", "ddgda_table")
 CORES = cpu_count()
 
 
@@ -98,10 +99,10 @@ def running_order(chapters: list[Path]) -> list[Path]:
     with open(TIMINGS, encoding="utf-8") as file:
         seconds = {row["door"]: float(row["seconds"]) for row in csv.DictReader(file)}
 
-    def priority(source: Path) -> tuple[bool, float]:
-        return source.stem in OPENERS, seconds.get(f"chapter: {source.stem}", math.inf)
-
-    return sorted(chapters, key=priority, reverse=True)
+    openers = [source for name in OPENERS for source in chapters if source.stem == name]
+    others = [source for source in chapters if source not in openers]
+    others.sort(key=lambda source: -seconds.get(f"chapter: {source.stem}", math.inf))
+    return openers + others
 
 
 def for_each(chapters: list[Path], job: Callable[[Path], str | None], report=print) -> None:

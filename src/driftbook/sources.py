@@ -42,9 +42,12 @@ def source_of(modules: Iterable[str]) -> list[Any]:
     """
     found: dict[str, Any] = {}
     waiting = set(modules) - {"__main__"}
+    seen: set[str] = set()
     while waiting:
         name = waiting.pop()
-        if name in found or not (path := _file(name)):
+        seen.add(name)
+        path = _file(name)
+        if path is None:
             continue
         changed = path.stat().st_mtime
         found[name] = changed
@@ -56,7 +59,7 @@ def source_of(modules: Iterable[str]) -> list[Any]:
         found[name] = digest(path), edited.get(name)
         if path.suffix == ".py":
             package = name if path.stem == "__init__" else name.rpartition(".")[0]
-            waiting |= _imports(path.read_bytes(), package)
+            waiting |= _imports(path.read_bytes(), package) - seen
     return sorted(found.items())
 
 

@@ -41,7 +41,8 @@ class Gain(NamedTuple):
 
 def checked_rows(tasks: Tasks) -> Ints:
     """The positions of the few tasks, evenly spread, on which the caller's forecaster is tried."""
-    return np.unique(np.linspace(0, len(tasks.numbers) - 1, _CHECKS).round().astype(int))
+    evenly_spaced = np.linspace(0, len(tasks.numbers) - 1, _CHECKS)
+    return np.unique(evenly_spaced.round().astype(int))
 
 
 class Reweighting(Method):

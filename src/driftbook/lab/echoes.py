@@ -32,7 +32,9 @@ def is_interpolated(t: pd.Series, y: pd.Series) -> bool:
         return False
     rounding = _rounding(values)
     steps = np.diff(clock)
-    is_straight = np.abs(np.diff(np.diff(values) / steps)) * steps[1:] <= 3 * rounding[2:]
+    slopes = np.diff(values) / steps
+    off_the_line = np.abs(np.diff(slopes)) * steps[1:]
+    is_straight = off_the_line <= 3 * rounding[2:]
     if is_straight.mean() < 0.25:  # as for most sensors, which spares them the search for lines
         return False
     ends = _line_ends(clock, values, rounding)

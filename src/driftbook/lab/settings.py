@@ -11,7 +11,9 @@ def read_budget(budget: Any) -> tuple[Any, ...] | None:
     >>> read_budget("8, 7D"), read_budget("(8, '7D')"), read_budget(None)
     ((8, '7D'), (8, '7D'), None)
     """
-    return tuple(listed(budget.strip("() ") if isinstance(budget, str) else budget)) or None
+    if isinstance(budget, str):
+        budget = budget.strip("() ")
+    return tuple(listed(budget)) or None
 
 
 def read_limits(name: str, limits: Any) -> tuple[Any, Any] | None:

@@ -17,7 +17,11 @@ def as_csv(table: pd.DataFrame, header: bool = True) -> str:
         runs = isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@"))
         return f"'{cell}" if runs else cell
 
-    cells = table.apply(lambda c: c if c.dtype.kind in "biufmM" else c.astype(object).map(inert))
+    def inert_column(column: pd.Series) -> pd.Series:
+        is_number_or_time = column.dtype.kind in "biufmM"
+        return column if is_number_or_time else column.astype(object).map(inert)
+
+    cells = table.apply(inert_column)
     return cells.rename(columns=inert).to_csv(index=False, header=header, lineterminator="\n")
 
 

@@ -71,7 +71,8 @@ class Values:
     def filled(self, cells: pd.Series) -> pd.Series:
         """The cells that are no gaps, as tidy text."""
         text = substitute(tidy(cells), "^([<>≤≥= ]*)[−–]", r"\1-")
-        return text[~text.str.lower().isin(GAPS + [str(m).strip().lower() for m in self.missing])]
+        codes = [str(code).strip().lower() for code in self.missing]
+        return text[~text.str.lower().isin(GAPS + codes)]
 
     def _parse(self, cells: pd.Series) -> pd.Series:
         plain = _plain_numbers(cells)

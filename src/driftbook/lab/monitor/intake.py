@@ -174,7 +174,8 @@ def _store_lines(
 def _by_time(lines: pd.DataFrame) -> dict[float, list[_Line]]:
     found = defaultdict(list)
     for t, *fields in lines[["t", "y", "reported"]].to_numpy(float).tolist():
-        found[t].append(_Line(*(None if math.isnan(field) else field for field in fields)))
+        values = [None if math.isnan(field) else field for field in fields]
+        found[t].append(_Line(*values))
     return dict(found)
 
 

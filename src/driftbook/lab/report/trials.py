@@ -47,7 +47,8 @@ def divisors(samples: int, n_rates: int) -> list[int]:
     ([1, 2, 3, 8], [1, 2, 3])
     """
     lowest = max(min(samples / 10, 2 * n_rates), 3)
-    return sorted({1, 2, *np.geomspace(3, lowest, n_rates - 2).round().astype(int).tolist()})
+    beyond_half = np.geomspace(3, lowest, n_rates - 2).round().astype(int)
+    return sorted({1, 2, *beyond_half.tolist()})
 
 
 def budget_for(history: History, samples: float) -> tuple[int, Any]:
