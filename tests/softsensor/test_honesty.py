@@ -175,3 +175,22 @@ def test_the_band_holds_while_the_whole_feed_is_lost(fault):
     run = pd.concat(runs)
     assert coverage(run) > 0.85
     assert not run.measured[run.t > 610].any()
+
+
+@pytest.mark.parametrize("mistakes", [2, 3])
+def test_a_run_of_slipped_decimals_is_dropped_at_the_next_right_result(mistakes):
+    t, x, y = plant(1, 600)
+    rows = np.arange(0, 600, 15)
+    mistyped = rows[20 : 20 + mistakes]
+    learner = OnSchedule(None, rows)
+    run = replay(learner, t, x, y.where(~y.index.isin(mistyped), 10 * y))
+    assert rmse(run[mistyped[-1] + 16 :]) < y.std()
+    assert set(t[mistyped]) <= set(found(learner, "outlier").t)
+
+
+def test_a_rare_grade_with_far_results_is_learned_from_single_samples():
+    t, x, y = line(900)
+    is_rare = t % 100 == 50
+    learner = taught(t, np.column_stack([x, is_rare]), every(10, y + 500 * is_rare))
+    assert learner.predict_one([0.0, 1.0], 900) == pytest.approx(500, rel=0.05)
+    assert learner.predict_one([0.0, 0.0], 900) == pytest.approx(0, abs=2)

@@ -8,19 +8,18 @@ from itertools import pairwise
 import numpy as np
 
 from driftbook.checks import Floats
-from driftbook.softsensor.extremes import find_extremes
+from driftbook.softsensor.extremes import without_spikes
 from driftbook.softsensor.inputs import HABITS
 from driftbook.softsensor.tuning import Tuning
 
 _LATEST_TIMES = 21  # enough for a median that a few outages do not move
 
 
-def centre_and_spread(y: Floats, least_spread: float | None, tuning: Tuning) -> tuple[float, float]:
-    """The mean and standard deviation of the results that are not wild.
+def centre_and_spread(tame: Floats, least_spread: float | None) -> tuple[float, float]:
+    """The mean and standard deviation of results that are not wild.
 
     Results that are all equal show no spread, so their size stands in for it.
     """
-    tame = y[~find_extremes(y, tuning).wild]
     if not np.ptp(tame):
         return tame.item(0), least_spread or abs(tame.item(0)) or 1.0
     return float(tame.mean()), max(float(tame.std()), least_spread or 0.0)
@@ -55,7 +54,7 @@ def find_habits(
             continue
         if habit["is_sensor"]:  # an error code that is sampled many times is still one value
             changed = values[np.append(True, values[1:] != values[:-1])]
-            values = values[~np.isin(values, changed[find_extremes(changed, tuning).wild])]
+            values = values[np.isin(values, without_spikes(changed, tuning))]
         low, high = values.min(), values.max()
         habit["centre"] = values.mean() if high > low else low
         habit["spread"] = spread = values.std() if high > low else 0.0

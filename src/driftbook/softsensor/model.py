@@ -11,13 +11,13 @@ from driftbook.softsensor.anomalies import find_anomalies
 from driftbook.softsensor.effects import input_effects
 from driftbook.softsensor.ensemble import Ensemble, Fitted, Results
 from driftbook.softsensor.estimate import SETTINGS, Settings, estimate
-from driftbook.softsensor.extremes import find_extremes
+from driftbook.softsensor.extremes import judge_results
 from driftbook.softsensor.fitting import solve
 from driftbook.softsensor.kernel import Drift
 from driftbook.softsensor.readings import Readings
 from driftbook.softsensor.record import MAX_PENDING, MAX_ROWS, Cells, Record, Sample, Score, time_of
 from driftbook.softsensor.refit import fit_members
-from driftbook.softsensor.scales import Scales, find_scales, time_span
+from driftbook.softsensor.scales import Scales, find_scales, scale_of_y, time_span
 from driftbook.softsensor.selection import select
 from driftbook.softsensor.tuning import Tuning
 from driftbook.softsensor.warm_up import Median
@@ -264,7 +264,13 @@ class Model:
         offsets = np.abs(self.readings.of(sample)["value"] - scales.habits["centre"])
         if (offsets > tuning.far * scales.habits["spread"]).any():
             return True
-        return abs(sample.y - scales.centre) > tuning.far * scales.spread
+        if abs(sample.y - scales.centre) > tuning.far * scales.spread:
+            return True
+        # The spread collapses when what looked like a new level proves to be a run of mistakes.
+        _, spread = scale_of_y(
+            self.record.working, self.readings.encoder, self.least_spread, tuning
+        )
+        return spread < scales.spread / 2
 
     def _results_at_next_fit(self) -> int:
         grown = math.ceil(self.tuning.refit_growth * self.results_fitted)
@@ -307,7 +313,7 @@ class Model:
     def _judge_extremes(self) -> np.ndarray:
         """Discount the wild results, believe the excursions, and return which those are."""
         working, spread = self.record.working, self.readings.scales.spread
-        wild, excursion = find_extremes(np.array([sample.y for sample in working]), self.tuning)
+        wild, excursion = judge_results(working, self.readings.encoder, self.tuning)
         for i in np.flatnonzero(excursion):
             self.outliers.pop(working[i], None)
         for i in np.flatnonzero(wild):

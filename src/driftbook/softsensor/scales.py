@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from driftbook.softsensor import habits
+from driftbook.softsensor.extremes import judge_results
 from driftbook.softsensor.inputs import FILTER_RATIO, FILTERS
 from driftbook.softsensor.record import Record, Sample
 from driftbook.softsensor.tuning import Tuning
@@ -46,11 +47,18 @@ def find_scales(record: Record, least_spread: float | None, tuning: Tuning) -> S
     found["slack"] = step / 2
     gap = habits.usual_step([sample.t for sample in record.working])
     slowest = max(tuning.slowest_filter_steps * step, tuning.slowest_filter_gaps * gap) or 1.0
-    y = np.array([sample.y for sample in record.working])
-    centre, spread = habits.centre_and_spread(y, least_spread, tuning)
+    centre, spread = scale_of_y(record.working, encoder, least_spread, tuning)
     span = time_span(record.working)
     origin = max(record.working[0].t, record.working[-2].t - span)
     return Scales(categories, found, step, slowest, origin, span, centre, spread)
+
+
+def scale_of_y(
+    results: list[Sample], encoder: Encoder, least_spread: float | None, tuning: Tuning
+) -> tuple[float, float]:
+    """The centre and the spread of y, without the wild results."""
+    y = np.array([sample.y for sample in results])
+    return habits.centre_and_spread(y[~judge_results(results, encoder, tuning).wild], least_spread)
 
 
 def time_span(results: list[Sample]) -> float:

@@ -1,15 +1,15 @@
 """The default learner's model on a schedule, to see what its timing is worth."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from driftbook.softsensor.learner import DEAL
 from driftbook.softsensor.policies import Schedule
 
 
-def OnSchedule(target_rmse: float | None, steps: ArrayLike, **options: Any) -> DEAL:
+def OnSchedule(target_rmse: float | None, steps: Iterable[int], **options: Any) -> DEAL:
     """A `DEAL` whose policy measures the given steps, counted from 0, and no others.
 
     `target_rmse` only sets the smallest scale of y that the model considers, and may be None.
@@ -20,4 +20,4 @@ def OnSchedule(target_rmse: float | None, steps: ArrayLike, **options: Any) -> D
     >>> run.t[run.measured].tolist()
     [0, 4, 8]
     """
-    return DEAL(target_rmse, policy=Schedule(set(np.ravel(steps).tolist())), **options)
+    return DEAL(target_rmse, policy=Schedule(set(np.ravel(list(steps)).tolist())), **options)

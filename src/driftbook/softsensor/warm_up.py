@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from driftbook.softsensor.extremes import without_spikes
 from driftbook.softsensor.habits import centre_and_spread
 from driftbook.softsensor.record import Cells, Record
 from driftbook.softsensor.tuning import Tuning
@@ -27,7 +28,7 @@ class Median:
             return
         y = np.array([sample.y for sample in results])
         self.level = float(np.median(y))
-        _, spread = centre_and_spread(y, target, tuning)
+        _, spread = centre_and_spread(without_spikes(y, tuning), target)
         self._variance = spread**2 * (len(y) + 1) / max(len(y) - 1, 1)
         errors = y - [self._baseline_in(sample.x) for sample in results]
         if not np.isnan(errors).all():
