@@ -54,7 +54,6 @@ class Prior:
         usual, wide = tuning.prior_width, tuning.wide_prior_width
         term_width = wide if member.detailed else usual
         detail = tuning.detail / max(len(self.signals), 1)
-        view_relevance = tuning.filtered_relevance if "filtered" in member.sees else 1.0
         # Each entry is a parameter's median, and the standard deviation of its logarithm.
         single = [
             (tuning.noise_variance, term_width),
@@ -67,7 +66,7 @@ class Prior:
             for drift in member.drifts
             for effect in Effect
         ]
-        relevances = [(view_relevance, usual)] * len(views)
+        relevances = [(1.0, usual)] * len(views)
         relevances += [(tuning.clock_relevance, usual)]
         relevances += [(expected[signal], tuning.signal_width) for signal in self.signals]
 
@@ -94,8 +93,8 @@ class Prior:
         tuning = self.tuning
         if drift is Drift.STATIC:
             return tuning.static_variance
-        if drift is Drift.JUMPS:  # J is already the variance of the offset's jumps
-            return 1.0 if effect is Effect.OFFSET else tuning.jump_share
+        if drift is Drift.JUMPS and effect is Effect.OFFSET:
+            return 1.0  # J is already the variance of the offset's jumps
         if effect is Effect.GAIN:
             return tuning.drift_variance * tuning.gain_share
         return tuning.drift_variance

@@ -38,12 +38,10 @@ def fit_members(
         prior = Prior(member, expected, tuning)
         transform = fit_transform(member.transform, results.y[fit_on], results.baseline[fit_on])
         problem = Problem(prior, results.seen_by(prior.columns, transform))
-        cost = tuning.signal_cost * len(prior.signals)
-        if member.late:
-            cost += tuning.late_cost
+        cost = 0.0
         if Drift.CYCLE in member.drifts:
             kernel = _fit_cycle(problem, acyclic, frequencies.get(member.name))
-            cost += tuning.cycle_cost
+            cost = tuning.cycle_cost
         else:
             kernel = prior.kernel(problem.climb(prior.median)[0])
             acyclic = acyclic or (problem, kernel)

@@ -59,9 +59,8 @@ def select(
     lags = _lags(scales, tuning)
     x = _lagged(times, values, result_times, lags, scales, tuning)
     x, y = _whitened(x, results, tuning)
-    # Short lags are likelier than long ones, and none at all is likeliest.
-    lag_prior = np.append(tuning.no_lag_odds, _normalised(1 / np.arange(1, len(lags))))
-    lag_prior = _normalised(lag_prior)
+    # No lag is as likely as any lag, and short ones are likelier than long ones.
+    lag_prior = np.append(1.0, _normalised(1 / np.arange(1, len(lags)))) / 2
 
     sizes = np.einsum("nls,nls->ls", x, x)
     alone = (_single_effects(x, y, sizes) + np.log(lag_prior)[:, None]).max(axis=0)

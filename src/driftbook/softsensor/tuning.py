@@ -37,7 +37,6 @@ class Tuning:
 
     # ---- Dead times, and which signals matter
     lags_tried: int = 24  # dead times above zero that are tried
-    no_lag_odds: float = 1.0  # the prior odds of no dead time, against any
     least_lag_probability: float = 0.3  # a dead time less likely than this is not used
     common_lag_share: float = 0.8  # the prior probability that a signal has the common dead time
     few_signals: int = 12  # up to this many signals, none is selected out
@@ -50,11 +49,9 @@ class Tuning:
     static_variance: float = 0.5  # of each term that does not drift
     drift_variance: float = 0.05  # of each term that drifts
     gain_share: float = 0.25  # a drifting gain has this share of that
-    jump_share: float = 0.0625  # a jump's variance in gains and shape, over that in the offset
     noise_variance: float = 0.05
     upset_rate: float = 40.0  # how many times over an upset fades in that unit of time
     detail: float = 3.5  # a detailed member's log sharpness, divided among its signals
-    filtered_relevance: float = 0.3  # of each view, in a member that sees filters
     clock_relevance: float = 0.3  # of the time of day
 
     # ---- The prior's widths, as standard deviations of logarithms, and the fit
@@ -69,11 +66,8 @@ class Tuning:
     # ---- Weighing the members
     evidence_power: float = 0.25  # prior weights are the evidence to this power
     cycle_cost: float = 7.0  # nats that a cycle must earn, because among many one fits by chance
-    late_cost: float = 2.0  # the same for a dead time
-    signal_cost: float = 0.2  # and for each signal that a member sees, whose relevance it fits
     stacking_results: int = 100  # the latest results whose errors move the weights
     stacking_pull: float = 15.0  # how many results the prior weights are worth
-    stacking_most_z: float = 3.0  # a result at which all members miss by more counts for no more
     least_weight: float = 0.1  # a member below this share of the leader's weight is skipped
     overshoot: float = 0.5  # spreads beyond the results to which a log or a fresh jump may lead
 

@@ -33,8 +33,6 @@ def weigh(evidence: Floats, errors: Floats, tuning: Tuning) -> Floats:
     weights /= weights.sum()
     if len(errors) and (usual := np.sqrt(np.mean((errors @ weights) ** 2))):
         scaled = errors / usual
-        # One bad day must not decide the weights.
-        scaled /= np.maximum(np.abs(scaled).mean(axis=1) / tuning.stacking_most_z, 1)[:, None]
         pull = np.sqrt(tuning.stacking_pull) * (np.eye(len(weights)) - weights[:, None])
         # The loss is |system · w|² wherever the weights sum to 1. The last row rules out w = 0,
         # and changes only the scale of the solution.
