@@ -55,6 +55,32 @@ def dead_time(seed: int) -> Case:
     return case._replace(y=case.y[np.maximum(HOURS - 8, 0)])
 
 
+def two_dead_times(seed: int) -> Case:
+    """y follows the temperature 12 hours late, and the other inputs 2 hours late."""
+    case = reactor(seed)
+    late = [12, 2, 2, 2]
+    ahead = [
+        column[np.minimum(HOURS + hours, ROWS - 1)]
+        for column, hours in zip(case.x.T, late, strict=True)
+    ]
+    return case._replace(x=np.column_stack(ahead))
+
+
+def fast_rows(seed: int) -> Case:
+    """The slow response, with a row every five minutes."""
+    case = slow_response(seed)
+    t = np.arange(0, ROWS - 1, 1 / 12)
+    x = np.column_stack([np.interp(t, HOURS, column) for column in case.x.T])
+    return case._replace(t=t, x=x, y=np.interp(t, HOURS, case.y), scored=True)
+
+
+def sharp_curve(seed: int) -> Case:
+    """There is one input, and y swings up and down several times over its range."""
+    case = reactor(seed)
+    temperature = _standard(case.x[:, 0])
+    return _with_noise(case._replace(x=case.x[:, :1]), 80 + 4 * np.sin(5 * temperature))
+
+
 def skewed(seed: int) -> Case:
     """y is lognormal, so its gains and its noise grow with its level."""
     case = reactor(seed)
@@ -117,6 +143,14 @@ def new_regime(seed: int) -> Case:
     return case
 
 
+def heat_waves(seed: int) -> Case:
+    """Humidity does nothing in its usual range. Three times it leaves that, and purity drops."""
+    case = reactor(seed)
+    for start in 500, 850, 1200:
+        case.x[start : start + 30, 3] += 70 * np.hanning(30)
+    return case._replace(y=case.y - 0.3 * np.maximum(case.x[:, 3] - 90, 0))
+
+
 TROUBLES: dict[str, Callable[[int], Case]] = {
     "none": reactor,
     "outliers": lambda seed: reactor(seed, outliers=0.05),
@@ -126,6 +160,9 @@ TROUBLES: dict[str, Callable[[int], Case]] = {
     "cycle": cycle,
     "slow response": slow_response,
     "dead time": dead_time,
+    "two dead times": two_dead_times,
+    "fast rows": fast_rows,
+    "sharp curve": sharp_curve,
     "skewed": skewed,
     "peaks": peaks,
     "idle tags": idle_tags,
@@ -135,4 +172,5 @@ TROUBLES: dict[str, Callable[[int], Case]] = {
     "spikes": spikes,
     "stuck tags": stuck_tags,
     "new regime": new_regime,
+    "heat waves": heat_waves,
 }

@@ -50,5 +50,6 @@ def test_ablation_intervals_are_paired_by_seed():
     errors = np.random.default_rng(0).lognormal(size=12)
     whole = pd.DataFrame({"without": WHOLE, "seed": range(12), "error": errors})
     part = whole.assign(without="part", kind="rule", error=1.1 * errors)[::-1]
-    runs = pd.concat([whole, part]).assign(goal="budget", trouble="none", band=1.0, samples=75)
+    runs = pd.concat([whole, part]).assign(goal="budget", trouble="none")
+    runs = runs.assign(band=1.0, samples=75, status=1.0, caught=10)
     assert tuple(paired_ratios(runs).error.iloc[0]) == pytest.approx((1.1, 1.1, 1.1))

@@ -10,6 +10,7 @@ from driftbook.softsensor.ensemble import blend
 from driftbook.softsensor.features import (
     CLOCK_FEATURES,
     VIEW_ROWS,
+    beyond_range,
     fill_features,
     novelty,
     staleness,
@@ -28,6 +29,9 @@ class Settings(NamedTuple):
     familiar: float
     most_novelty: float
     most_novel_variance: float
+    explored: float
+    most_unexplored: float
+    curiosity: float
     low: float  # a little beyond the lowest result, in standard y
     high: float
     fresh_jump: bool  # it may yet prove a passing upset, so it is not carried beyond low and high
@@ -69,7 +73,11 @@ def estimate(
     variance += staleness(habits, reading, t)
     novel = novelty(habits, reading, sampled, settings.familiar, settings.most_novelty)
     if settings.samples == settings.results:  # otherwise a pending sample may settle it
-        reducible += novel
+        beyond = min(
+            max(beyond_range(habits, reading, sampled) - settings.explored, 0.0),
+            settings.most_unexplored,
+        )
+        reducible += max(novel, settings.curiosity * beyond**2 / len(habits))
     novel = min(novel, settings.most_novel_variance)  # a band wider than that says nothing more
 
     scale = settings.spread**2

@@ -56,7 +56,8 @@ def members(model: Model, x: Cells, t: float) -> pd.DataFrame:
     means, weights = {}, np.empty(0)
     if model.scales is not None:
         reading, _ = model.readings.at(x, t)
-        means, weights = model.member_means(reading, t), model.weights_for(reading)
+        _, has_baseline = model.readings.baseline(reading)
+        means, weights = model.member_means(reading, t), model.weights_if(has_baseline)
     columns = {"weight": weights, "estimate": list(means.values())}
     return pd.DataFrame(columns, pd.Index(means, name="member"))
 

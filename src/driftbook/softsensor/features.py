@@ -85,6 +85,22 @@ def novelty(
     return largest
 
 
+@register_jitable(error_model="numpy")
+def beyond_range(habits: np.ndarray, reading: np.ndarray, sampled: Floats) -> float:
+    """The most spreads by which a sensor is outside its sampled range. `sampled` is as above.
+
+    A sensor that has not mattered inside that range may matter outside it, as the weather does in
+    the first heat wave. Only a sample can tell, so this adds to a sample's worth.
+    """
+    largest = 0.0
+    for i in range(len(habits)):
+        habit, value = habits[i], reading[i].given
+        if habit.is_sensor and habit.spread > 0 and reading[i].verdict < Verdict.MISSING.value:
+            outside = max(sampled[i, 0] - value, value - sampled[i, -1])
+            largest = max(largest, outside / habit.spread)
+    return largest
+
+
 @compiled(error_model="numpy")
 def staleness(habits: np.ndarray, reading: np.ndarray, t: float) -> float:
     """The variance, as a share of y's, that is added for signals that are missing or stuck.

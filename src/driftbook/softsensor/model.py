@@ -84,11 +84,10 @@ class Model:
     def estimate(self, reading: np.ndarray, t: float) -> tuple[float, float, float, float, float]:
         """`estimate.estimate` with the weights that apply to this reading."""
         baseline, has_baseline = self.readings.baseline(reading)
-        weights = self.weights if has_baseline else self._weights_without_baseline
-        return estimate(self._compiled, weights, reading, t, baseline)
+        return estimate(self._compiled, self.weights_if(has_baseline), reading, t, baseline)
 
-    def weights_for(self, reading: np.ndarray) -> Floats:
-        _, has_baseline = self.readings.baseline(reading)
+    def weights_if(self, has_baseline: bool) -> Floats:
+        """The members' weights. While the baseline is missing, those that need it get none."""
         return self.weights if has_baseline else self._weights_without_baseline
 
     def member_means(self, reading: np.ndarray, t: float) -> dict[str, float]:
@@ -363,6 +362,9 @@ class Model:
             familiar=tuning.familiar,
             most_novelty=tuning.most_novelty,
             most_novel_variance=tuning.most_novel_variance,
+            explored=tuning.explored,
+            most_unexplored=tuning.most_unexplored,
+            curiosity=tuning.curiosity,
             low=y.min() - tuning.overshoot,
             high=y.max() + tuning.overshoot,
             fresh_jump=any(sample in self.jumps for sample in newest),

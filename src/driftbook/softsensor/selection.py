@@ -71,9 +71,9 @@ def select(
     share = tuning.common_lag_share
     effects = _forward_search(x, y, sizes, share * common + (1 - share) * lag_prior, tuning)
     inclusion = effects.sum(axis=0)
-    steps = np.full(len(inclusion), _likeliest_lag(common, tuning))
+    steps = np.full(len(inclusion), _likeliest_lag(common))
     for signal in np.flatnonzero(inclusion > 0.5):
-        steps[signal] = _likeliest_lag(_normalised(effects[:, signal]), tuning)
+        steps[signal] = _likeliest_lag(_normalised(effects[:, signal]))
     # A signal that counts only beside others is poor alone, and must not be ranked out.
     ranking = ranking[np.argsort(inclusion[ranking] <= tuning.least_inclusion, kind="stable")]
     return Selection(lags[steps], inclusion, ranking)
@@ -162,12 +162,9 @@ def _forward_search(
     return effects
 
 
-def _likeliest_lag(probabilities: Floats, tuning: Tuning) -> int:
-    """The median of the lags above zero, or 0 if those are unlikely.
-
-    The bar is low, because members without a dead time stay, and the weights decide.
-    """
-    if 1 - probabilities[0] < tuning.least_lag_probability:
+def _likeliest_lag(probabilities: Floats) -> int:
+    """The median of the lags above zero, or 0 if that is likelier than all of them together."""
+    if probabilities[0] > 0.5:
         return 0
     return 1 + int(_normalised(probabilities[1:]).cumsum().searchsorted(0.5))
 

@@ -31,13 +31,15 @@ class Tuning:
     familiar: float = 1.5  # spreads around a sampled value within which nothing is novel
     most_novelty: float = 20.0  # spreads beyond which a value gets no more novel
     most_novel_variance: float = 1.0  # the most that novelty adds to the band, over y's variance
+    explored: float = 0.5  # spreads beyond the sampled range that need no sample of their own
+    most_unexplored: float = 1.5  # spreads beyond that, after which a sample gets no more urgent
+    curiosity: float = 3.0  # y's variances per squared spread out there, divided among the signals
     effect_trials: int = 16  # the results at which each input's effect is tried, at a refit
     slowest_filter_steps: float = 24.0  # the last filter's time constant, in steps between rows,
     slowest_filter_gaps: float = 0.5  # or in gaps between results if that is longer
 
     # ---- Dead times, and which signals matter
     lags_tried: int = 24  # dead times above zero that are tried
-    least_lag_probability: float = 0.3  # a dead time less likely than this is not used
     common_lag_share: float = 0.8  # the prior probability that a signal has the common dead time
     few_signals: int = 12  # up to this many signals, none is selected out
     most_effects: int = 8  # signals that the search can pick

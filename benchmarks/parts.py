@@ -1,0 +1,107 @@
+"""The parts of the default learner, and how `benchmarks.ablation` switches each one off."""
+
+from typing import Any, NamedTuple
+
+from driftbook.softsensor import MEMBERS, Drift, Member, Tuning
+
+NEVER = 1e9  # a threshold that nothing passes
+REAL = "real streams"  # in place of a trouble
+_USUAL = Tuning()
+
+
+class Part(NamedTuple):
+    """`off` holds the fields of `Tuning` that switch it off. `goal` says who picks the samples.
+
+    A part of the model is judged on a "schedule". Both learners then get the same results, so a
+    small difference is not lost in the luck of the timing.
+    """
+
+    name: str
+    trouble: str
+    off: dict[str, Any]
+    goal: str = "schedule"
+
+
+MODEL_RULES = [
+    Part("averaging", REAL, {"least_weight": 1.0}),
+    Part("tempering", "idle tags", {"evidence_power": 1.0}),
+    Part("stacking", REAL, {"stacking_pull": 1e12}),
+    Part("cycle cost", REAL, {"cycle_cost": 0.0}),
+    Part("steady gains", REAL, {"gain_share": 1.0}),
+    Part("weak clock", REAL, {"clock_relevance": 1.0}),
+    Part("detail", "sharp curve", {"detail": 0.0}),
+    Part("wide priors", "idle tags", {"wide_prior_width": _USUAL.prior_width}),
+    Part("free relevance", "idle tags", {"signal_width": _USUAL.prior_width}),
+    Part("slow filters", "fast rows", {"slowest_filter_gaps": 0.0}),
+    Part("common dead time", "dead time", {"common_lag_share": 0.0}),
+    Part("own dead times", "two dead times", {"common_lag_share": 1.0}),
+    Part("levelling off", REAL, {"level_off": NEVER}),
+    Part("capped overshoot", REAL, {"overshoot": NEVER}),
+    Part("outliers", "outliers", {"outlier_z": NEVER}),
+    Part("jumps", "jump", {"jump_z": NEVER}),
+    Part("wild values", "typos", {"wild_gap": NEVER}),
+    Part("long tails", "peaks", {"tail_results": int(NEVER)}),
+    Part("far inputs", "spikes", {"far": NEVER}),
+    Part("stuck inputs", "stuck tags", {"stuck_factor": NEVER}),
+    Part("novelty", "heat waves", {"familiar": NEVER}),
+    Part("capped novelty", "new regime", {"most_novel_variance": NEVER}),
+    Part("calibration", REAL, {"band_prior_results": NEVER}),
+    Part("capped misses", "typos", {"band_most_z": NEVER}),
+    Part("fading errors", "quiet start", {"error_memory": NEVER}, "target"),
+]
+
+SAMPLING_RULES = [
+    Part("timing", "new regime", {"haste": 100.0}, "budget"),
+    Part("curiosity", "heat waves", {"curiosity": 0.0}, "budget"),
+    Part("quick start", "none", {"warm_up_cost": 1.0}, "budget"),
+    Part("slack", "new regime", {"spend": 1.0}, "budget"),
+    Part("checks", "quiet start", {"check_spacing": NEVER, "most_gap_growth": NEVER}, "target"),
+    Part("steady gaps", "none", {"most_gap_growth": NEVER}, "target"),
+    Part("risk", "jump", {"most_risk": 1.0}, "target"),
+    Part("steering", "jump", {"most_steering": 1.0}, "target"),
+    Part("excused outliers", "outliers", {"explained_z2": _USUAL.band_most_z**2}, "target"),
+    Part("thrift", "noisy lab", {"thrift": 1e-30}, "target"),
+    Part("capped thrift", "noisy lab", {"least_bought": 1e-9}, "target"),
+    Part("grain", "fast rows", {"grain_share": 0.0}, "target"),
+    Part("patient opening", "fast rows", {"opening_stretch": 0.0}, "target"),
+    Part("noise floor", "none", {"min_share_of_noise": 0.0}, "tiny target"),
+    Part("reserve", "none", {"spec_spend": _USUAL.spend}, "spec"),
+    Part("safe samples", "jump", {"spec_floor": 0.0}, "spec"),
+    Part("unknown tail", "peaks", {"results_to_see_tail": 0.0}, "budget"),
+    Part("unseen peaks", "peaks", {"usual_kurtosis": NEVER}, "budget"),
+]
+
+
+def trouble_for(member: Member) -> str:
+    """The trouble that a member is meant for, by what sets it apart."""
+    if member.transform == "residual":
+        return "equation"
+    if member.late:
+        return "dead time"
+    if member.inputs == "selected":
+        return "idle tags"
+    if not member.sees:
+        return "blind sensors"
+    if Drift.CYCLE in member.drifts:
+        return "cycle"
+    if member.transform == "log":
+        return "skewed"
+    return "slow response" if "filtered" in member.sees else "none"
+
+
+def member_parts() -> list[Part]:
+    """Each member alone, and together those that share a trouble and so cover for each other."""
+    groups = [[member] for member in MEMBERS]
+    for trouble in dict.fromkeys(map(trouble_for, MEMBERS)):
+        alike = [member for member in MEMBERS if trouble_for(member) == trouble]
+        if len(alike) > 1:
+            groups.append(alike)
+    parts = []
+    for group in groups:
+        name = " + ".join(member.name for member in group)
+        others = tuple(member for member in MEMBERS if member not in group)
+        parts.append(Part(name, trouble_for(group[0]), {"members": others}))
+    return parts
+
+
+PARTS = member_parts() + MODEL_RULES + SAMPLING_RULES
