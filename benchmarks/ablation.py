@@ -1,6 +1,6 @@
 """What is each member and each rule of the default learner worth?
 
-    python -m benchmarks.ablation [FILE ...] [--parts NAME ...] [--seeds 30] [--dry-run]
+    python -m benchmarks.ablation [FILE ...] [--parts NAME ...] [--seeds 20] [--dry-run]
 
 Each part is switched off through `Tuning`. The learner then runs on plants with the trouble that
 the part is meant for, beside the whole learner on the same plants. Some parts are meant for real
@@ -23,6 +23,7 @@ from benchmarks.parts import PARTS, REAL, Part
 from benchmarks.rival_runs import even_rows
 from benchmarks.troubles import TROUBLES
 from driftbook import DEAL, OnSchedule, replay
+from driftbook.metrics import rms
 from driftbook.softsensor import Tuning
 from driftbook.study.ablation import WHOLE, paired_ratios
 
@@ -33,7 +34,7 @@ SPEC_QUANTILE = 0.9
 
 def learner_for(case: Case, part: Part, off: dict[str, Any]) -> DEAL:
     options: dict[str, Any] = {"tuning": Tuning(**off)}
-    if part.trouble == "equation":
+    if part.trouble.endswith("equation"):
         options["baseline"] = case.x.shape[1] - 1
     if part.goal == "spec":
         options["spec"] = (None, np.quantile(case.y, SPEC_QUANTILE))
@@ -47,19 +48,15 @@ def learner_for(case: Case, part: Part, off: dict[str, Any]) -> DEAL:
 def run(case: Case, learner: DEAL) -> dict:
     """One replay, scored after the first tenth.
 
-    `band` is the interval score of the estimates, and `status` that of the last `status()` as an
-    interval for the error. `caught` counts the samples that were off specification.
+    `band` is the interval score. `caught` counts the samples that were off specification.
     """
     with warnings.catch_warnings(action="ignore"):  # that the target is out of reach
         steps = replay(learner, case.t, case.x, case.y)
     scored = steps[case.scored & (steps.index >= len(steps) // 10)]
-    error = np.sqrt(np.mean((scored["mean"] - scored.y).to_numpy() ** 2))
-    _, low, high = learner.status()
     return {
         "samples": steps.measured.sum(),
-        "error": error,
+        "error": rms(scored["mean"] - scored.y),
         "band": interval_score(scored),
-        "status": interval_score(pd.DataFrame([{"y": error, "low": low, "high": high}])),
         "caught": (steps.y[steps.measured] > learner.spec[1]).sum() if learner.spec else np.nan,
     }
 
@@ -89,7 +86,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.ablation", description=__doc__)
     parser.add_argument("files", nargs="*", type=known_file)
     parser.add_argument("--parts", nargs="+", choices=[part.name for part in PARTS])
-    parser.add_argument("--seeds", type=int, default=30)
+    parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--dry-run", action="store_true", help="print the results, store none")
     arguments = parser.parse_args()

@@ -24,13 +24,13 @@ class Part(NamedTuple):
 
 MODEL_RULES = [
     Part("averaging", REAL, {"least_weight": 1.0}),
-    Part("tempering", "idle tags", {"evidence_power": 1.0}),
+    Part("tempering", REAL, {"evidence_power": 1.0}),
     Part("stacking", REAL, {"stacking_pull": 1e12}),
     Part("cycle cost", REAL, {"cycle_cost": 0.0}),
     Part("steady gains", REAL, {"gain_share": 1.0}),
     Part("weak clock", REAL, {"clock_relevance": 1.0}),
     Part("detail", "sharp curve", {"detail": 0.0}),
-    Part("wide priors", "idle tags", {"wide_prior_width": _USUAL.prior_width}),
+    Part("wide priors", "precise lab", {"wide_prior_width": _USUAL.prior_width}),
     Part("free relevance", "idle tags", {"signal_width": _USUAL.prior_width}),
     Part("slow filters", "fast rows", {"slowest_filter_gaps": 0.0}),
     Part("common dead time", "dead time", {"common_lag_share": 0.0}),
@@ -43,39 +43,35 @@ MODEL_RULES = [
     Part("long tails", "peaks", {"tail_results": int(NEVER)}),
     Part("far inputs", "spikes", {"far": NEVER}),
     Part("stuck inputs", "stuck tags", {"stuck_factor": NEVER}),
-    Part("novelty", "heat waves", {"familiar": NEVER}),
-    Part("capped novelty", "new regime", {"most_novel_variance": NEVER}),
+    Part("novelty", REAL, {"familiar": NEVER}),
+    Part("capped novelty", REAL, {"most_novel_variance": NEVER}),
     Part("calibration", REAL, {"band_prior_results": NEVER}),
     Part("capped misses", "typos", {"band_most_z": NEVER}),
-    Part("fading errors", "quiet start", {"error_memory": NEVER}, "target"),
+    Part("fading errors", "growing scatter", {"error_memory": NEVER}),
 ]
 
 SAMPLING_RULES = [
     Part("timing", "new regime", {"haste": 100.0}, "budget"),
     Part("curiosity", "heat waves", {"curiosity": 0.0}, "budget"),
     Part("quick start", "none", {"warm_up_cost": 1.0}, "budget"),
-    Part("slack", "new regime", {"spend": 1.0}, "budget"),
+    Part("slack", "outliers", {"spend": 1.0}, "budget"),
     Part("checks", "quiet start", {"check_spacing": NEVER, "most_gap_growth": NEVER}, "target"),
-    Part("steady gaps", "none", {"most_gap_growth": NEVER}, "target"),
+    Part("steady gaps", "jump", {"most_gap_growth": NEVER}, "target"),
     Part("risk", "jump", {"most_risk": 1.0}, "target"),
     Part("steering", "jump", {"most_steering": 1.0}, "target"),
-    Part("excused outliers", "outliers", {"explained_z2": _USUAL.band_most_z**2}, "target"),
     Part("thrift", "noisy lab", {"thrift": 1e-30}, "target"),
-    Part("capped thrift", "noisy lab", {"least_bought": 1e-9}, "target"),
     Part("grain", "fast rows", {"grain_share": 0.0}, "target"),
     Part("patient opening", "fast rows", {"opening_stretch": 0.0}, "target"),
     Part("noise floor", "none", {"min_share_of_noise": 0.0}, "tiny target"),
-    Part("reserve", "none", {"spec_spend": _USUAL.spend}, "spec"),
-    Part("safe samples", "jump", {"spec_floor": 0.0}, "spec"),
-    Part("unknown tail", "peaks", {"results_to_see_tail": 0.0}, "budget"),
-    Part("unseen peaks", "peaks", {"usual_kurtosis": NEVER}, "budget"),
+    Part("reserve", REAL, {"spec_spend": _USUAL.spend}, "spec"),
+    Part("safe samples", REAL, {"spec_floor": 0.0}, "spec"),
 ]
 
 
 def trouble_for(member: Member) -> str:
     """The trouble that a member is meant for, by what sets it apart."""
     if member.transform == "residual":
-        return "equation"
+        return "partial equation" if member.sees else "equation"
     if member.late:
         return "dead time"
     if member.inputs == "selected":

@@ -28,7 +28,7 @@ def _generator(seed: int) -> np.random.Generator:
     return np.random.default_rng([seed, 1])
 
 
-def _with_noise(case: Case, y: np.ndarray, noise: float = 0.5) -> Case:
+def _with_noise(case: Case, y: np.ndarray, noise: float | np.ndarray = 0.5) -> Case:
     return case._replace(y=y + noise * _generator(case.seed).standard_normal(ROWS))
 
 
@@ -67,9 +67,9 @@ def two_dead_times(seed: int) -> Case:
 
 
 def fast_rows(seed: int) -> Case:
-    """The slow response, with a row every five minutes."""
+    """The slow response, with a row every ten minutes."""
     case = slow_response(seed)
-    t = np.arange(0, ROWS - 1, 1 / 12)
+    t = np.arange(0, ROWS - 1, 1 / 6)
     x = np.column_stack([np.interp(t, HOURS, column) for column in case.x.T])
     return case._replace(t=t, x=x, y=np.interp(t, HOURS, case.y), scored=True)
 
@@ -112,6 +112,18 @@ def equation(seed: int) -> Case:
     """The last input is the plant's equation, which is exact but for the drift."""
     case = reactor(seed)
     return case._replace(x=np.column_stack([case.x, reactor(seed, noise=0, drift=0).y]))
+
+
+def partial_equation(seed: int) -> Case:
+    """The same, but y also follows the humidity, which the equation leaves out."""
+    case = equation(seed)
+    return case._replace(y=case.y + 2 * _standard(case.x[:, 3]))
+
+
+def growing_scatter(seed: int) -> Case:
+    """The lab's noise grows from 0.2 to 3 in the course of the record."""
+    case = reactor(seed, noise=0)
+    return _with_noise(case, case.y, noise=np.geomspace(0.2, 3, ROWS))
 
 
 def typos(seed: int) -> Case:
@@ -157,6 +169,7 @@ TROUBLES: dict[str, Callable[[int], Case]] = {
     "jump": lambda seed: reactor(seed, jump=8),
     "quiet start": lambda seed: reactor(seed, quiet=0.4),
     "noisy lab": lambda seed: reactor(seed, noise=1.0),
+    "precise lab": lambda seed: reactor(seed, noise=0.01, drift=0.1),
     "cycle": cycle,
     "slow response": slow_response,
     "dead time": dead_time,
@@ -168,6 +181,8 @@ TROUBLES: dict[str, Callable[[int], Case]] = {
     "idle tags": idle_tags,
     "blind sensors": blind_sensors,
     "equation": equation,
+    "partial equation": partial_equation,
+    "growing scatter": growing_scatter,
     "typos": typos,
     "spikes": spikes,
     "stuck tags": stuck_tags,

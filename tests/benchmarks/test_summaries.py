@@ -51,5 +51,5 @@ def test_ablation_intervals_are_paired_by_seed():
     whole = pd.DataFrame({"without": WHOLE, "seed": range(12), "error": errors})
     part = whole.assign(without="part", kind="rule", error=1.1 * errors)[::-1]
     runs = pd.concat([whole, part]).assign(goal="budget", trouble="none")
-    runs = runs.assign(band=1.0, samples=75, status=1.0, caught=10)
+    runs = runs.assign(band=1.0, samples=75, caught=10)
     assert tuple(paired_ratios(runs).error.iloc[0]) == pytest.approx((1.1, 1.1, 1.1))

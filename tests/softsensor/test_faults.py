@@ -62,6 +62,17 @@ def test_misdated_steps_are_harmless(goal, row, strays, days):
     assert_unharmed(goal, runs, 400)
 
 
+def test_a_result_that_never_comes_does_not_hold_back_later_requests():
+    samples = clean_samples = 0
+    for seed in range(500, 506):
+        t, x, y = plant(seed, 800)
+        learner = DEAL(**GOALS["target"])
+        assert learner.query_one(x.loc[0], t[0])[1]  # and the lab loses this sample
+        samples += replay(learner, t[1:], x[1:], y[1:]).measured.sum()
+        clean_samples += clean_run("target", seed).measured.sum()
+    assert samples > 0.75 * clean_samples
+
+
 @either
 @pytest.mark.parametrize(("nth", "factor"), [(0, 1000), (4, 1000), (7, 0.01)])
 def test_an_early_result_in_the_wrong_unit_is_discounted(goal, nth, factor):

@@ -74,12 +74,17 @@ def band_factor(errors: Errors | None, tuning: Tuning) -> float:
     if errors is None:
         return 2.0
     prior = tuning.band_prior_results
-    z2 = np.minimum(errors.z2, tuning.band_most_z**2)
+    z2 = capped_z2(errors, tuning)
     return mean_z2(errors, z2, tuning) * (1 + prior / max(errors.effective, prior))
 
 
-def usual_rmse(errors: Errors, z2: Floats, tuning: Tuning) -> float:
-    """The error between samples that these z² imply. Each is pulled halfway to their mean."""
+def capped_z2(errors: Errors, tuning: Tuning) -> Floats:
+    return np.minimum(errors.z2, tuning.band_most_z**2)
+
+
+def usual_rmse(errors: Errors, tuning: Tuning) -> float:
+    """The error between samples that the capped z² imply. Each is pulled halfway to their mean."""
+    z2 = capped_z2(errors, tuning)
     shrunk = (z2 + mean_z2(errors, z2, tuning)) / 2
     return math.sqrt(errors.weights @ (errors.usual_variance * shrunk))
 
@@ -93,9 +98,9 @@ def status(errors: Errors | None, spread: float, tuning: Tuning) -> Status:
     """
     if errors is None:
         return Status()
-    z2 = np.minimum(errors.z2, tuning.band_most_z**2)
+    z2 = capped_z2(errors, tuning)
     beyond = errors.weights @ (errors.variance * (errors.z2 - z2))
-    rmse = math.sqrt(usual_rmse(errors, z2, tuning) ** 2 + beyond)
+    rmse = math.sqrt(usual_rmse(errors, tuning) ** 2 + beyond)
 
     tail = _excess_kurtosis(np.array([sample.y for sample in errors.samples]))
     unknown_tail = tuning.results_to_see_tail / len(z2)

@@ -186,8 +186,8 @@ class Model:
         """Count on the results of the pending requests, so that they are not asked for twice."""
         if self.scales is not None:
             self._ensemble.samples = self._ensemble.results
-            if self.record.pending:
-                self._ensemble.expect(self._results(self.record.pending))
+            if expected := self.record.expected():
+                self._ensemble.expect(self._results(expected))
             self._settings["samples"] = self._ensemble.samples
 
     def rebuild(self) -> None:

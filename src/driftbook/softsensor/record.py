@@ -163,6 +163,12 @@ class Record:
         later = bisect_right(self.samples, t, key=time_of)
         return self.samples[later].t if later < len(self.samples) else math.inf
 
+    def expected(self) -> list[Sample]:
+        """The pending requests since the newest result. An older one may well have been lost."""
+        results = bisect_right(self.working, self.now, key=time_of)
+        since = self.working[results - 1].t if results else -math.inf
+        return [sample for sample in self.pending if since <= sample.t <= self.now]
+
     def has_request(self, t: float) -> bool:
         position = bisect_left(self.requests, t)
         return self.requests[position : position + 1] == [t]

@@ -105,7 +105,7 @@ class ToTarget:
         self.check = min(check, tuning.most_gap_growth * usual_gap)
 
         # The price is near the squared target, and falls while the error is above the target.
-        excess = (_curable_rmse(errors, model) / target) ** 2 if errors else 1.0
+        excess = (usual_rmse(errors, tuning) / target) ** 2 if errors else 1.0
         steering = min(max(excess, 1 / tuning.most_steering), tuning.most_steering)
         self.price = tuning.price * target**2 / steering / band_factor
         results = len(model.record.working)
@@ -115,8 +115,8 @@ class ToTarget:
         bought = _share_bought(samples, tuning)
         if not has_budget and usual_gap:  # with a budget, the caller has said how much is too much
             # The price rises when samples come often and buy little. It about doubles if they lower
-            # the variance by a quarter, and come twice for every check.
-            waste = max(1 - bought, 0) / (bought + tuning.least_bought)
+            # the variance by a third, and come twice for every check.
+            waste = max(1 / bought - 1, 0)
             self.price *= 1 + tuning.thrift * waste * (check / usual_gap) ** 2
 
         # Warn if much more sampling would still miss the target, and most results miss it now.
@@ -155,14 +155,6 @@ def _usual_gap(ages: np.ndarray, unit: float, tuning: Tuning) -> float:
     if ages[-1] * ALMOST <= tuning.recent_gaps * unit:
         gaps = gaps[ages >= ages[-1] / 2 * ALMOST]
     return float(gaps[-tuning.recent_gaps :].mean())
-
-
-def _curable_rmse(errors: Errors, model: Model) -> float:
-    """The recent error, with little weight on outliers and jumps, which no sampling prevents."""
-    tuning = model.tuning
-    explained = [sample in model.outliers or sample in model.jumps for sample in errors.samples]
-    most_z2 = np.where(explained, tuning.explained_z2, tuning.band_most_z**2)
-    return usual_rmse(errors, np.minimum(errors.z2, most_z2), tuning)
 
 
 def _share_bought(samples: list[Sample], tuning: Tuning) -> float:

@@ -93,7 +93,7 @@ class Tuning:
     # ---- Spending a budget
     spend: float = 0.95  # the share of the budget to aim at; the rest leaves room for timing
     most_leeway: float = 2.0  # samples that can be saved up or borrowed
-    haste: float = 0.9  # the log of the factor by which one credit raises a sample's worth
+    haste: float = 1.3  # the log of the factor by which one credit raises a sample's worth
     usual_samples: int = 5  # the latest samples, which set the usual reducible variance
     pace_windows: float = 10.0  # budget windows over which the pace and opening hours are averaged
     warm_up_cost: float = 0.5  # the credit that a sample costs during the warm-up
@@ -107,11 +107,9 @@ class Tuning:
     # ---- Keeping to a target. The *grain* is the time in which the inputs hardly move.
     price: float = 1.25  # the reducible variance worth a sample, over the squared target
     most_steering: float = 3.0  # the factor by which past errors can move that price either way
-    explained_z2: float = 5.5  # the most that an outlier's or a jump's z² counts for in that
     results_to_trust_noise: int = 10  # from this many results on,
     min_share_of_noise: float = 1 / 3  # the price is at least this share of the noise variance
     thrift: float = 0.15  # how fast the price rises with samples that come often and buy little
-    least_bought: float = 0.15  # the share of variance that any sample is taken to have bought
     recent_requests: int = 20  # the requests over which what they bought is averaged
     check_spacing: float = 2.55  # the gap between checks, over √(age · grain)
     grain_share: float = 0.25  # the grain, over the time in which an input moves one spread

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from driftbook.checks import Floats
+from driftbook.metrics import rms
 from driftbook.softsensor.record import Sample
 from driftbook.softsensor.tuning import Tuning
 
@@ -31,7 +32,7 @@ def weigh(evidence: Floats, errors: Floats, tuning: Tuning) -> Floats:
     """
     weights = np.exp(tuning.evidence_power * (evidence - evidence.max()))
     weights /= weights.sum()
-    if len(errors) and (usual := np.sqrt(np.mean((errors @ weights) ** 2))):
+    if len(errors) and (usual := rms(errors @ weights)):
         scaled = errors / usual
         pull = np.sqrt(tuning.stacking_pull) * (np.eye(len(weights)) - weights[:, None])
         # The loss is |system · w|² wherever the weights sum to 1. The last row rules out w = 0,

@@ -6,7 +6,7 @@ import pandas as pd
 from driftbook.intervals import Estimate, draws, interval
 
 WHOLE = "nothing"  # what the whole learner runs without
-SCORES = ["error", "band", "samples", "status", "caught"]
+SCORES = ["error", "band", "samples", "caught"]
 
 
 def paired_ratios(runs: pd.DataFrame) -> pd.DataFrame:
