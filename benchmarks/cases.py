@@ -14,6 +14,7 @@ import pandas as pd
 
 from driftbook import make_stream, read_table
 from driftbook.datasets import load_pv
+from driftbook.metrics import rms
 from driftbook.plants import INPUTS, make_plant
 from driftbook.streams import PRIORS
 
@@ -100,7 +101,7 @@ def windows(name: str, record: pd.DataFrame, shifts: Sequence[int] = SHIFTS) -> 
 def error(estimates: Any, y: np.ndarray) -> float:
     """The RMSE after the first tenth of a window, over the standard deviation of y."""
     errors = np.asarray(estimates) - y
-    return float(np.sqrt(np.mean(errors[len(y) // 10 :] ** 2)) / y.std())
+    return rms(errors[len(y) // 10 :]) / y.std()
 
 
 def interval_score(steps: pd.DataFrame) -> float:

@@ -22,7 +22,7 @@ from benchmarks import paper_curves, stored
 from benchmarks.cases import FIRST_SEED, Case, simulated
 from benchmarks.remembered import remembered
 from driftbook import DEAL, OnSchedule, replay
-from driftbook.metrics import measurements_needed, run_rmse
+from driftbook.metrics import measurements_needed, rms, run_rmse
 
 FLOORS = "promise_floors.csv"
 REACHABLE = [1.5, 2.0, 3.0]  # the targets at which the promise is judged, in floors
@@ -37,13 +37,13 @@ def score(case: Case, learner: DEAL) -> dict[str, float]:
     scored = run[case.scored & (case.t > case.t[0]) & (case.t >= case.t[0] + case.delay)]
     error = scored["mean"] - scored.y
     halfway = run.index[len(run) // 2]
-    late_error = np.sqrt((error.loc[halfway:] ** 2).mean())
+    late_error = rms(error.loc[halfway:])
     return {
         "target": learner.target_rmse,
         "measurements": run.measured.sum(),
         "rmse": run_rmse(run),
-        "before": np.sqrt((error**2).mean()),
-        "coverage": (error.abs() <= 1.96 * scored["std"]).mean(),
+        "before": rms(error),
+        "coverage": scored.y.between(scored.low, scored.high).mean(),
         "silent": not run.measured[halfway:].any() and late_error > learner.target_rmse,
         "warned": bool(caught),
     }

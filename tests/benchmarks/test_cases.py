@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks import ablation, cases, knowledge, promise
+from benchmarks import cases, knowledge, promise
+from benchmarks.parts import PARTS, REAL
 from benchmarks.troubles import TROUBLES
 from driftbook.softsensor import Tuning
 
@@ -44,10 +45,10 @@ def test_a_missing_estimate_is_not_left_out_of_the_error():
 
 
 def test_every_ablation_changes_the_tuning_and_has_a_trouble():
-    assert len({part.name for part in ablation.PARTS}) == len(ablation.PARTS)
-    for part in ablation.PARTS:
+    assert len({part.name for part in PARTS}) == len(PARTS)
+    for part in PARTS:
         assert Tuning(**part.off) != Tuning(), part.name
-        assert np.isfinite(TROUBLES[part.trouble](0).y).all()
+        assert part.trouble == REAL or np.isfinite(TROUBLES[part.trouble](0).y).all()
 
 
 def test_a_stored_floor_is_still_about_right():

@@ -128,6 +128,14 @@ def test_max_gap(options):
     assert "budget" not in options or measured.rolling(WEEK).sum().max() <= 10
 
 
+def test_max_gap_holds_when_a_spike_falls_on_the_row_that_is_due():
+    t, x, y = plant(501, 600)
+    due = np.flatnonzero(replay(DEAL(50, max_gap="20h"), t, x, y).measured)[-3]
+    x.loc[due, "pressure"] *= 10
+    measured = replay(DEAL(50, max_gap="20h"), t, x, y).measured
+    assert np.diff(np.flatnonzero(measured)).max() <= 20
+
+
 def test_a_max_gap_that_the_budget_cannot_pay_for_is_refused():
     with pytest.raises(ValueError, match="needs more requests"):
         DEAL(budget=(2, 7), max_gap=1).query_one(1, 0)

@@ -32,7 +32,7 @@ def tick(
     """The totals after a row that came `elapsed` after the one before.
 
     `accuracy` has the row's variance and the share bought. It is None for a row without an
-    estimate from the model, as in a history.
+    estimate from the model, as in a history, and for one at which the feed is down.
     """
     row_gap, watched, live, opened, estimated, variance, bought = before
     if not row_gap:  # the first row may be misdated, so its step counts only towards a budget

@@ -145,7 +145,9 @@ class DEAL(Learner):
             mean, std = self.estimate(x, t)
             if not (is_in_order and can_sample) or plan.gate.vetoes(t):
                 return mean, std, False
-            if step.usable and plan.gate.forces(t, step.totals.row_gap):
+            # One odd row is no outage, and no reason to break `max_gap`.
+            is_due = plan.gate.forces(t, step.totals.row_gap)
+            if is_due and (step.usable or self._record.was_open_before()):
                 return mean, std, True
             return mean, std, bool(self.wants(x, t))
         finally:
@@ -249,7 +251,8 @@ class DEAL(Learner):
     def status(self) -> Status:
         """The recent error as `rmse`, with `low` and `high` for its 95% interval.
 
-        Every result counts, a mistyped one too. Correct or `retract` it to take it out.
+        Every result counts, a mistyped one too. Correct or `retract` it to take it out. It is the
+        error while the feed works: during an outage, see the band.
         """
         model = self._model
         if model.scales is None:
@@ -398,7 +401,7 @@ class DEAL(Learner):
             off_spec = float(off_spec_probability(self._spec, mean, std))
 
         accuracy = None
-        if model.scales:
+        if model.scales and usable:  # no sample can mend the estimates of a shutdown
             # No error that goes on for long can be much above y's own spread.
             accuracy = (min(variance, model.scales.spread**2), bought)
         totals = record.totals_after(t, self._limits.window, can_sample and usable, accuracy)

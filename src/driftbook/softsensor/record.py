@@ -83,6 +83,10 @@ class Record:
             return self._totals_at(t)
         return tick(self.totals[-1], t - self.times[-1], window, is_open, accuracy)
 
+    def was_open_before(self) -> bool:
+        """Whether a useful sample could have been drawn at the row before the newest."""
+        return len(self.totals) > 2 and self.totals[-2].open > self.totals[-3].open
+
     def add_row(self, t: float, x: Cells, totals: Totals) -> None:
         """Add a row at or after the newest one. Another row with the same time is replaced."""
         if self.times and t == self.times[-1]:
