@@ -46,7 +46,7 @@ def learner_for(case: Case, part: Part, off: dict[str, Any]) -> DEAL:
 
 
 def run(case: Case, learner: DEAL) -> dict:
-    """One replay, scored after the first tenth.
+    """One replay. `error` and `band` skip the first tenth.
 
     `band` is the interval score. `caught` counts the samples that were off specification.
     """

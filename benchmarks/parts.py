@@ -25,7 +25,7 @@ class Part(NamedTuple):
 MODEL_RULES = [
     Part("averaging", REAL, {"least_weight": 1.0}),
     Part("tempering", REAL, {"evidence_power": 1.0}),
-    Part("stacking", REAL, {"stacking_pull": 1e12}),
+    Part("stacking", REAL, {"stacking_pull": NEVER}),
     Part("cycle cost", REAL, {"cycle_cost": 0.0}),
     Part("steady gains", REAL, {"gain_share": 1.0}),
     Part("weak clock", REAL, {"clock_relevance": 1.0}),
@@ -41,9 +41,10 @@ MODEL_RULES = [
     Part("jumps", "jump", {"jump_z": NEVER}),
     Part("wild values", "typos", {"wild_gap": NEVER}),
     Part("long tails", "peaks", {"tail_results": int(NEVER)}),
+    Part("tail's reach", "typo in a grade", {"tail_reach": NEVER}),
     Part("far inputs", "spikes", {"far": NEVER}),
     Part("stuck inputs", "stuck tags", {"stuck_factor": NEVER}),
-    Part("novelty", REAL, {"familiar": NEVER}),
+    Part("novelty", REAL, {"most_novel_variance": 0.0}),
     Part("capped novelty", REAL, {"most_novel_variance": NEVER}),
     Part("calibration", REAL, {"band_prior_results": NEVER}),
     Part("capped misses", "typos", {"band_most_z": NEVER}),
@@ -51,7 +52,7 @@ MODEL_RULES = [
 ]
 
 SAMPLING_RULES = [
-    Part("timing", "new regime", {"haste": 100.0}, "budget"),
+    Part("timing", "new regime", {"haste": 100.0}, "budget"),  # so that credit alone decides
     Part("curiosity", "heat waves", {"curiosity": 0.0}, "budget"),
     Part("quick start", "none", {"warm_up_cost": 1.0}, "budget"),
     Part("slack", "outliers", {"spend": 1.0}, "budget"),
@@ -59,7 +60,7 @@ SAMPLING_RULES = [
     Part("steady gaps", "jump", {"most_gap_growth": NEVER}, "target"),
     Part("risk", "jump", {"most_risk": 1.0}, "target"),
     Part("steering", "jump", {"most_steering": 1.0}, "target"),
-    Part("thrift", "noisy lab", {"thrift": 1e-30}, "target"),
+    Part("thrift", "noisy lab", {"thrift": 0.0}, "target"),
     Part("grain", "fast rows", {"grain_share": 0.0}, "target"),
     Part("patient opening", "fast rows", {"opening_stretch": 0.0}, "target"),
     Part("noise floor", "none", {"min_share_of_noise": 0.0}, "tiny target"),

@@ -3,8 +3,8 @@
     python -m benchmarks.status [--seeds 20]
 
 Each simulated reactor's y is given three shapes. The learner runs on a budget and on a target, and
-is checked at regular times against its error since the warm-up. The second column is without the
-allowances for a long tail. Nothing is stored.
+is checked at regular times against its error since the warm-up, as a user would check it. The
+second column is without the allowances for a long tail. Nothing is stored.
 """
 
 import argparse

@@ -102,7 +102,7 @@ def idle_tags(seed: int) -> Case:
 
 
 def blind_sensors(seed: int) -> Case:
-    """The inputs are those of another plant, and y only drifts."""
+    """y only drifts, and ignores the inputs."""
     case = reactor(seed)
     drift = 0.1 * np.cumsum(_generator(seed + 1).standard_normal(ROWS))
     return _with_noise(case, 80 + drift)
@@ -131,6 +131,15 @@ def typos(seed: int) -> Case:
     case = reactor(seed)
     is_mistyped = _generator(seed).random(ROWS) < 0.04
     return case._replace(y=np.where(is_mistyped, 10 * case.y, case.y), scored=~is_mistyped)
+
+
+def typo_in_a_grade(seed: int) -> Case:
+    """The last input marks a grade that is 15 points lower. Day 20's results are a hundredth."""
+    case = reactor(seed)
+    is_grade = HOURS % 300 >= 260
+    is_mistyped = (HOURS >= 480) & (HOURS < 500)
+    y = np.where(is_mistyped, case.y / 100, case.y - 15 * is_grade)
+    return case._replace(x=np.column_stack([case.x, is_grade]), y=y, scored=~is_mistyped)
 
 
 def spikes(seed: int) -> Case:
@@ -184,6 +193,7 @@ TROUBLES: dict[str, Callable[[int], Case]] = {
     "partial equation": partial_equation,
     "growing scatter": growing_scatter,
     "typos": typos,
+    "typo in a grade": typo_in_a_grade,
     "spikes": spikes,
     "stuck tags": stuck_tags,
     "new regime": new_regime,

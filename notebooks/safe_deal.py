@@ -38,7 +38,7 @@ import pandas as pd
 
 from driftbook import DEAL, OnSchedule, replay
 from driftbook.checks import between
-from driftbook.metrics import run_rmse
+from driftbook.metrics import rms, run_rmse
 from driftbook.plants import INPUTS, make_plant
 from driftbook.softsensor import MEMBERS, Drift, Member, Tuning
 from driftbook.study.page import BLUE, GREEN, GREY, INK, ORANGE, RED, say, show, show_table, start
@@ -101,7 +101,7 @@ worst = of_published.plant[of_published.late_rmse.idxmax()]
 _, (left, right) = plt.subplots(1, 2, width_ratios=[3, 2])
 for row, (recipe, colour) in enumerate({"published": ORANGE, "default": BLUE}.items(), start=1):
     run = runs[worst][recipe]
-    weekly = np.sqrt(((run["mean"] - run.y)[1:] ** 2).rolling(7 * 24).mean())
+    weekly = (run["mean"] - run.y)[1:].rolling(7 * 24).apply(rms, raw=True)
     left.plot(weekly.index / 24, weekly, color=colour, label=recipe)
     sampled = np.flatnonzero(run.measured) / 24
     height = -0.06 * row * outcomes.late_rmse.max()
@@ -333,7 +333,7 @@ def member_errors(learner, t, x, y):
             errors.append({name: value - y[hour] for name, value in estimates.items()})
         if ask:
             learner.learn_one(y=y[hour], t=t[hour])
-    return np.sqrt((pd.DataFrame(errors) ** 2).mean())
+    return pd.DataFrame(errors).apply(rms)
 
 
 weights = []
@@ -476,8 +476,9 @@ say(
 #
 # Now we let the learner pick its times. Part of its variance is the lab's noise, which no sample
 # removes. The rest is the *reducible variance*. It grows with the time since the last sample, and
-# in unfamiliar conditions. A *policy* turns it into the worth of a sample, and the learner asks
-# when the worth reaches 1.
+# in unfamiliar conditions. That includes any input beyond its sampled range, since one that has not
+# mattered so far may matter there. A *policy* turns the reducible variance into the worth of a
+# sample, and the learner asks when the worth reaches 1.
 #
 # **Under a budget,** credit builds up at a steady pace, and each sample costs one credit:
 #
@@ -507,7 +508,7 @@ asked = {name: replay(learner, t, x, steady + wander) for name, learner in learn
 _, (top, bottom) = plt.subplots(2, figsize=(7, 4.6), sharex=True)
 for (name, run), colour in zip(asked.items(), (GREEN, BLUE), strict=True):
     top.plot(days, run.measured.cumsum(), color=colour, label=name)
-    recent = np.sqrt(((run["mean"] - run.y) ** 2).rolling(3 * 24).mean())
+    recent = (run["mean"] - run.y).rolling(3 * 24).apply(rms, raw=True)
     bottom.plot(days, recent, color=colour)
 bottom.axhline(0.6, color=INK, linestyle=":")
 top.set(ylabel="samples so far")

@@ -297,97 +297,122 @@ say(
 # ## What each part is worth
 #
 # `python -m benchmarks.ablation` switches off one part at a time, through `Tuning`. A part is a
-# *member*, which is one of the Gaussian processes that are averaged, or a *rule*. Each runs on
-# simulated reactors with the trouble that it is meant for, and on reactors with no trouble. The
-# troubles were made for the parts. So this shows whether a part does its job, and not how often a
-# real plant needs it. Two members for one trouble can cover for each other, so they are also
-# switched off together, in the rows with a plus sign.
+# *member*, which is one of the Gaussian processes that are averaged, or a *rule*. Most parts run on
+# simulated reactors with the trouble that they are meant for. Those troubles were made for the
+# parts. So they show whether a part does its job, and not how often a real plant needs it. Parts
+# with no one trouble run on the two windows of each real stream.
+#
+# ### The model
+#
+# Here both learners get the same results, on a fixed schedule. Two members for one trouble can
+# cover for each other, so they are also switched off together, in the row with a plus sign.
 #
 # | Rule | What it does |
 # |---|---|
 # | averaging | Weighs several members, in place of using the best one |
-# | stacking | Moves those weights by the members' past errors |
+# | tempering | Keeps the member with the most evidence from taking all the weight |
+# | stacking | Moves the weights by the members' past errors |
+# | cycle cost | Asks more evidence of a cycle, since among many one fits by chance |
+# | steady gains | Expects gains to drift less than the offset |
+# | weak clock | Expects the time of day to matter less than the inputs |
+# | detail, wide priors | Let some members expect a sharp response, and very little noise |
+# | free relevance | Lets inputs differ widely in how much they matter |
+# | slow filters | Slows the filters when rows come far more often than results |
+# | common dead time, own dead times | Expects inputs to share a dead time; allows exceptions |
+# | levelling off, capped overshoot | Limit how far an input, and a log member, can extrapolate |
 # | outliers, jumps | Discounts one odd result; follows a shift that lasts |
 # | wild values | Keeps results that are far from all others out of the scales |
-# | long tails | Never discounts extreme results that come in many sizes |
+# | long tails, tail's reach | Believes extreme results of many sizes, but not a lone far one |
 # | far inputs | Distrusts an input that is suddenly far outside its range |
 # | stuck inputs | Treats a frozen input as a missing one |
-# | novelty | Widens the band where the inputs are unlike those of any sample |
-# | timing | Samples where it lowers the error most, in place of at a steady pace |
-# | quick start | Takes the first samples sooner |
+# | novelty, capped novelty | Widens the band at inputs unlike any sample's; limits by how much |
+# | calibration | Scales the band by past errors, in place of always doubling the variance |
+# | capped misses, fading errors | Limit what one error, and what old errors, do to the band |
 #
 # The figure has two scores. One is the error. The other is the band's *interval score*: its width,
-# plus 40 times the distance by which it misses. Both are divided by the whole learner's on the same
-# reactor. So a part pays where its mark lies to the right of 1.
+# plus 40 times the distance by which it misses. Both are compared with the whole learner's on the
+# same stream. A part pays where its mark lies to the right of zero.
 
 # %%
 removed = pd.read_csv(stored(ablation))
 paired = paired_ratios(removed)
-on_budget = paired.xs("budget", level="goal").reset_index()
-parts = on_budget.drop_duplicates("without")  # a part's first row has its own trouble
-places = pd.Series(range(len(parts)), parts["without"])
+parts = paired.xs("schedule", level="goal").reset_index()
 
-EDGE = 1.8  # larger ratios are written out
-figure, axes = plt.subplots(1, 2, figsize=(7, 1.2 + 0.27 * len(parts)), sharey=True)
-troubled = on_budget[on_budget["trouble"] != "none"]
-untroubled = on_budget[on_budget["trouble"] == "none"]
-marks = [(troubled, "with its trouble", BLUE, -0.17), (untroubled, "with no trouble", GREY, 0.17)]
+# %% tags=["hide-input"]
+figure, axes = plt.subplots(1, 2, figsize=(7, 1.2 + 0.22 * len(parts)), sharey=True)
 for ax, score, title in zip(axes, ["error", "band"], ["error", "interval score"], strict=True):
-    for rows, label, colour, offset in marks:
-        value, low, high = np.array(rows[score].tolist()).T
-        height = places[rows["without"]] + offset
-        ax.hlines(height, low, high, color=colour)
-        ax.plot(value, height, "o", ms=3, c=colour, label=label)
-        for far, place in zip(value[value > EDGE], height[value > EDGE], strict=True):
-            ax.text(EDGE, place, f"{far:.1f} →", c=colour, size=8, ha="right", va="center")
-    ax.axvline(1, c=INK, lw=0.8)
-    ax.set(title=title, xlim=(0.8, EDGE), xticks=[1, 1.3, 1.6])
+    value, low, high = 100 * (np.array(parts[score].tolist()).T - 1)
+    ax.hlines(parts.index, low, high, color=BLUE)
+    ax.plot(value, parts.index, "o", ms=3, c=BLUE)
+    ax.axvline(0, c=INK, lw=0.8)
     ax.axhline((parts["kind"] == "member").sum() - 0.5, c=GREY, lw=0.5)
-figure.supxlabel("score without the part, over the score with it")
+    ax.set_xscale("symlog", linthresh=10)
+    ax.set_xticks([-10, 0, 10, 100, 1000], ["−10", "0", "10", "100", "1,000"])
+    ax.set(title=title, xlim=(-12, None))
+reactors = removed.loc[removed["trouble"] == "none", "seed"].nunique()
+figure.supxlabel("rise without the part (%)")
 labels = parts["without"] + " (" + parts["trouble"] + ")"
-axes[0].set(yticks=places, yticklabels=labels, ylim=(len(parts) - 0.5, -0.5))
-legend_above(axes[0])
+axes[0].set(yticks=parts.index, yticklabels=labels, ylim=(len(parts) - 0.5, -0.5))
 show(
-    f"The learner on a budget, without one part. Members are above the line, and rules below. "
-    f"A part's trouble is in brackets. Bars are 95% intervals over "
-    f"{removed['seed'].nunique()} reactors.",
-    "Two panels of dots with bars, one row for each part, beside a vertical line at 1.",
+    "The model without one part. Members are above the line, and rules below. A part's trouble is "
+    "in brackets. The scale is logarithmic beyond 10%. Bars are 95% intervals over "
+    f"{reactors} reactors, or over the real windows.",
+    "Two panels of dots with bars, one row for each part, beside a vertical line at zero.",
 )
 
 
 # %% tags=["hide-input"]
-def parts_where(rows, test):
-    """The parts for which `test` holds of the error or of the interval score, in some row."""
-    holds = rows["error"].map(test) | rows["band"].map(test)
-    return list(rows["without"][holds].unique())
+def parts_where(test):
+    """The parts for which `test` holds of the error or of the interval score."""
+    return list(parts["without"][parts["error"].map(test) | parts["band"].map(test)])
 
 
 def listed(names):
     return ", ".join(f"*{name}*" for name in names) or "none"
 
 
-paying = parts_where(on_budget, lambda ratio: ratio.low > 1 + margin)
-costing = parts_where(on_budget, lambda ratio: ratio.high < 1 - margin)
-unproven = [name for name in places.index if name not in paying]
+clear = parts_where(lambda ratio: ratio.low > 1 + margin)
+slight = [name for name in parts_where(lambda ratio: ratio.low > 1) if name not in clear]
+unproven = [name for name in parts["without"] if name not in clear + slight]
+costing = parts_where(lambda ratio: ratio.high < 1 - margin)
 say(
-    f"A difference is *clear* if its whole interval is more than {100 * margin:g}% away from 1. "
-    f"Of these {len(parts)} rows, {len(paying)} clearly pay in at least one score. Those with no "
-    f"clear gain are: {listed(unproven)}. Those that clearly cost something in some score are: "
-    f"{listed(costing)}."
+    f"A difference is *clear* if its whole interval is more than {100 * margin:g}% away from zero. "
+    f"Of these {len(parts)} rows, {len(clear)} clearly pay in at least one score. These pay, but "
+    f"perhaps by less than that: {listed(slight)}. These show no gain here: {listed(unproven)}. "
+    f"These clearly cost something in one score: {listed(costing)}."
 )
 
 # %% [markdown]
-# The remaining rules act only under a target. *Checks* are samples that are taken because time has
-# passed, and *risk* brings them forward when the target is tight. *Steering* samples more while the
-# error is above the target, and less while it is below. The *noise floor* and *thrift* hold back
-# samples that would buy little. These rules trade samples against error, so the table has both.
-# The target is an RMSE of 1.2 in y's units. The *tiny* one, 0.05, is a tenth of the lab's noise.
+# ### When it asks
+#
+# These rules trade samples against error, so the table has both. The target is an RMSE of 1.2 in
+# y's units. The *tiny* one, 0.05, is a tenth of the lab's noise. The specification limit is y's
+# 90th percentile. One sample's timing changes all later ones, so the intervals are wide.
+#
+# | Rule | What it does |
+# |---|---|
+# | timing | Samples where it lowers the error most, in place of at a steady pace |
+# | curiosity | Samples when an input leaves its sampled range, even if it has not mattered so far |
+# | quick start | Takes the first samples sooner |
+# | slack, reserve | Leave a little of the budget for surprises; more, with a specification |
+# | checks | Takes samples because time has passed |
+# | steady gaps | Lets no gap be much longer than the recent ones |
+# | risk | Brings checks forward when the target is tight |
+# | steering | Samples more while the error is above the target, and less while it is below |
+# | thrift, noise floor | Hold back samples that would buy little |
+# | grain, patient opening | Hold back samples while the inputs, or the first results, hardly move |
+# | safe samples | Keeps some samples for times that are well within the specification |
 
 # %% tags=["hide-input"]
-on_target = paired.drop("budget", level="goal").droplevel("kind")
+asking = paired.drop("schedule", level="goal").droplevel("kind")
 show_table(
-    on_target[["samples", "error"]].map("{:.2f}".format),
-    "The learner on a target, without one rule, over the whole learner. Intervals are 95%.",
+    asking[["samples", "error"]].map("{:.2f}".format),
+    "The learner without one rule, over the whole learner. Intervals are 95%.",
+)
+caught = asking.xs("spec", level="goal")["caught"].droplevel("trouble")
+say(
+    f"Without the reserve, the learner catches {caught['reserve']:.2f} times as many off-spec "
+    f"results. Without the safe samples it catches {caught['safe samples']:.2f} times as many."
 )
 
 # %% [markdown]

@@ -30,7 +30,7 @@ import pandas as pd
 
 from driftbook import DEAL, replay
 from driftbook.checks import between
-from driftbook.metrics import run_rmse
+from driftbook.metrics import rms, run_rmse
 from driftbook.plants import INPUTS, make_plant
 from driftbook.study.page import BLUE, GREEN, GREY, INK, ORANGE, say, show, show_table, start
 from driftbook.study.run_plots import legend_above, plot_run
@@ -86,7 +86,7 @@ runs = {
 # %%
 _, ax = plt.subplots()
 for (name, run), colour in zip(runs.items(), (ORANGE, GREEN, BLUE), strict=True):
-    weekly = np.sqrt(((run["mean"] - y) ** 2).groupby(1 + y.index // WEEK).mean())
+    weekly = (run["mean"] - y).dropna().groupby(lambda hour: 1 + hour // WEEK).agg(rms)
     ax.plot(weekly, "o-", color=colour, markersize=4, label=name)
 ax.set(xlabel="week", ylabel="RMSE (points)", ylim=(0, None))
 legend_above(ax, columns=2)

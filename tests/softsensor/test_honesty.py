@@ -177,7 +177,7 @@ def test_the_band_holds_while_the_whole_feed_is_lost(fault):
     assert not run.measured[run.t > 610].any()
 
 
-@pytest.mark.parametrize("mistakes", [2, 3])
+@pytest.mark.parametrize("mistakes", [2, 3, 7])
 def test_a_run_of_slipped_decimals_is_dropped_at_the_next_right_result(mistakes):
     t, x, y = plant(1, 600)
     rows = np.arange(0, 600, 15)
@@ -188,9 +188,27 @@ def test_a_run_of_slipped_decimals_is_dropped_at_the_next_right_result(mistakes)
     assert set(t[mistyped]) <= set(found(learner, "outlier").t)
 
 
-def test_a_rare_grade_with_far_results_is_learned_from_single_samples():
+@pytest.mark.parametrize("visits", [[450], range(50, 900, 100)])
+def test_a_rare_grade_with_far_results_is_learned_from_single_samples(visits):
     t, x, y = line(900)
-    is_rare = t % 100 == 50
+    is_rare = np.isin(t, visits)
     learner = taught(t, np.column_stack([x, is_rare]), every(10, y + 500 * is_rare))
     assert learner.predict_one([0.0, 1.0], 900) == pytest.approx(500, rel=0.05)
     assert learner.predict_one([0.0, 0.0], 900) == pytest.approx(0, abs=2)
+
+
+def test_a_far_level_that_recurs_is_believed():
+    t, x, y = line(900)
+    is_high = (t % 300 >= 200) & (t % 300 < 230)
+    learner = taught(t, x, every(10, y + 500 * is_high))
+    assert len(found(learner, "outlier")) < is_high[::10].sum() / 2
+
+
+def test_a_typo_does_not_pass_for_the_end_of_a_grades_tail():
+    t, x, y = line(600, noise=0.1)
+    grade = np.zeros(600)
+    grade[[100, 200, 300, 400]] = [10, 12, 15, 18]
+    y = y + grade
+    y[450] = 80
+    learner = taught(t, np.column_stack([x, grade]), every(10, y))
+    assert 450 in found(learner, "outlier").t.tolist()

@@ -6,10 +6,12 @@ What happened
     `record` keeps the facts: rows, requests, results and declared changes. `clock` checks each
     row's time, `goals` checks what the caller asked for, and `saved` writes it all to a file.
 What y is
-    `model` derives everything else from the record. `inputs` and `features` turn rows into
-    numbers. `members` lists the Gaussian processes, and `kernel`, `prior`, `transforms` and
-    `fitting` define and learn each one. `ensemble` averages them, with the `weights` that they
-    earn. `anomalies` finds outliers and jumps, and `calibration` scores the estimates.
+    `model` derives everything else from the record. `scales` and `habits` say what is usual.
+    `words`, `inputs`, `readings` and `features` turn rows into numbers, and `selection` finds which
+    matter and how late. `members` lists the Gaussian processes, and `kernel`, `prior`, `transforms`
+    and `fitting` define and learn each one. `ensemble` averages them, with the `weights` that they
+    earn, and `estimate` does so for one step. `extremes` and `anomalies` find outliers and jumps.
+    `calibration` scores the estimates, and `explain` makes the tables that users see.
 When to ask
     After every sample, `plan` picks a policy, which says what a sample is worth at each step.
     `policies` and `pace` spend a budget, and `target` keeps to a target. `limits` can veto a

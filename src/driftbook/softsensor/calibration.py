@@ -13,6 +13,9 @@ from driftbook.checks import Floats
 from driftbook.softsensor.record import Sample
 from driftbook.softsensor.tuning import Tuning
 
+# Few squared errors can agree by luck, so their relative variance starts from a normal's E[z⁴].
+_LEAST_SCATTER = 3.0
+
 
 class Status(NamedTuple):
     """The recent root mean squared error and its 95% interval, in y's units."""
@@ -72,7 +75,7 @@ def band_factor(errors: Errors | None, tuning: Tuning) -> float:
     factor is itself an estimate from few results, so it is widened as in Student's t.
     """
     if errors is None:
-        return 2.0
+        return 2.0  # what the formula below gives for honest errors and few results
     prior = tuning.band_prior_results
     z2 = capped_z2(errors, tuning)
     return mean_z2(errors, z2, tuning) * (1 + prior / max(errors.effective, prior))
@@ -104,7 +107,8 @@ def status(errors: Errors | None, spread: float, tuning: Tuning) -> Status:
 
     tail = _excess_kurtosis(np.array([sample.y for sample in errors.samples]))
     unknown_tail = tuning.results_to_see_tail / len(z2)
-    relative_variance = 3 + z2.var() / mean_z2(errors, z2, tuning) ** 2 + tail + unknown_tail
+    scatter = z2.var() / mean_z2(errors, z2, tuning) ** 2
+    relative_variance = _LEAST_SCATTER + scatter + tail + unknown_tail
     margin = math.exp(Z_95 / 2 * math.sqrt(relative_variance / errors.effective))
     unseen_peaks = spread * math.sqrt(max(tail - tuning.usual_kurtosis, 0) / errors.effective)
     return Status(rmse, rmse / margin, math.hypot(rmse * margin, unseen_peaks))

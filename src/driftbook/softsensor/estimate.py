@@ -36,7 +36,7 @@ class Settings(NamedTuple):
     high: float
     fresh_jump: bool  # it may yet prove a passing upset, so it is not carried beyond low and high
     results: int
-    samples: int  # the results, and then the pending requests
+    samples: int  # the results, and then the requests that are still expected
 
 
 SETTINGS = np.dtype(list(Settings.__annotations__.items()), align=True)
@@ -49,10 +49,11 @@ def estimate(
     """The mean, its variance, the novelty, the reducible variance, and what the last sample bought.
 
     The mean is in y's units, and the next three in their square. The novelty is not yet part of the
-    variance. `model` holds a
-    record of `SETTINGS`, the signals' habits, their sorted values at the results, the jumps as
-    rows of time and variance, and the ensemble's arrays. Numba takes a plain tuple much faster
-    than a named one.
+    variance. The reducible variance has a bonus for unfamiliar inputs, so it can be the larger.
+
+    `model` holds a record of `SETTINGS`, the signals' habits, their sorted values at the results,
+    the jumps as rows of time and variance, and the ensemble's arrays. Numba takes a plain tuple
+    much faster than a named one.
     """
     packed, habits, sampled, jumps, arrays = model
     settings = packed[0]
@@ -73,10 +74,8 @@ def estimate(
     variance += staleness(habits, reading, t)
     novel = novelty(habits, reading, sampled, settings.familiar, settings.most_novelty)
     if settings.samples == settings.results:  # otherwise a pending sample may settle it
-        beyond = min(
-            max(beyond_range(habits, reading, sampled) - settings.explored, 0.0),
-            settings.most_unexplored,
-        )
+        beyond = beyond_range(habits, reading, sampled) - settings.explored
+        beyond = min(max(beyond, 0.0), settings.most_unexplored)
         reducible += max(novel, settings.curiosity * beyond**2 / len(habits))
     novel = min(novel, settings.most_novel_variance)  # a band wider than that says nothing more
 

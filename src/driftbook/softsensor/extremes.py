@@ -33,29 +33,30 @@ def without_spikes(values: Floats, tuning: Tuning) -> Floats:
     return values[~apart | (np.bincount(runs)[runs] > 1)]
 
 
-def judge_results(results: list[Sample], encoder: Encoder, tuning: Tuning) -> Extremes:
-    """A result that stands apart is wild, unless it is a new level or an input explains it.
-
-    A run of like results is a new level while it goes on, and for good once it is long enough.
-    So a lab that uses the wrong unit twice is believed only until its next right result.
-    """
+def judge_results(
+    results: list[Sample], encoder: Encoder, is_sensor: np.ndarray, tuning: Tuning
+) -> Extremes:
+    """A result that stands apart is wild, unless it is part of a level or an input explains it."""
     y = np.array([sample.y for sample in results])
     apart, excursion = _stand_apart(y, tuning)
     if not apart.any():
         return Extremes(apart, excursion)
-    runs = _runs(y)
-    lengths = np.bincount(runs)[runs]
-    goes_on = (runs == runs[-1]) & (lengths > 1)
-    is_level = goes_on | (lengths >= tuning.results_to_trust_jump)
     signals = encoder.rows(np.array([sample.x for sample in results]))
-    return Extremes(apart & ~is_level & ~_in_own_regime(apart, signals, tuning), excursion)
+    is_explained = _at_new_setting(apart, signals[:, ~is_sensor])
+    is_explained |= _far_out_together(apart, signals[:, is_sensor], tuning)
+    return Extremes(apart & ~is_explained & ~_in_a_level(apart, y, tuning), excursion)
 
 
 def _stand_apart(values: Floats, tuning: Tuning) -> tuple[np.ndarray, np.ndarray]:
     """Which values stand apart, and which are excursions.
 
     On each side of the median, the extreme values are split into groups at every gap. Going
-    inwards, each group stands apart until one has many sizes. That one and the rest are excursions.
+    inwards, each group stands apart until one has many sizes. That one is a tail, and its values
+    are excursions. Here 900 stands apart, and the tail runs from 9 to 30:
+
+    >>> values = np.array([-1, 0, 1] * 5 + [9, 15, 20, 30, 900])
+    >>> [values[flags].tolist() for flags in _stand_apart(values, Tuning())]
+    [[900], [9, 15, 20, 30]]
     """
     offsets = values - np.median(values)
     usual = np.median(np.abs(offsets)) / _MAD_PER_STD
@@ -72,12 +73,28 @@ def _stand_apart(values: Floats, tuning: Tuning) -> tuple[np.ndarray, np.ndarray
         for start in sorted({0, *gaps.tolist()}, reverse=True):
             group, sizes = sizes[start:], sizes[:start]
             if len(group) >= tuning.tail_results and group[-1] >= tuning.tail_ratio * group[0]:
-                excursion |= side & (distance <= group[-1])
+                # The tail does not vouch for a lone value far beyond the rest of it.
+                reach = min(group[-1], tuning.tail_reach * group[:-1].max(initial=0))
+                excursion |= side & (distance <= reach)
                 break
             # Next to values that are all equal, nothing shows what a gap is.
             if start in gaps and below[start] > 0:
                 apart |= distance >= group[0]
     return apart, excursion
+
+
+def _in_a_level(apart: np.ndarray, y: Floats, tuning: Tuning) -> np.ndarray:
+    """Which results belong to a level: a run of like results that the process really had.
+
+    The newest run is one, as is a long first run, and so are runs that recur. A single run that
+    has come and gone is more like a lab that used the wrong unit for a while.
+    """
+    runs = _runs(y)
+    lengths = np.bincount(runs)[runs]
+    is_newest = runs == runs[-1]
+    is_first = (runs == 0) & (lengths >= tuning.results_to_trust_jump)
+    recurs = len(np.unique(runs[apart & (lengths > 1)])) > 1
+    return (lengths > 1) & (is_newest | is_first | recurs)
 
 
 def _runs(values: Floats) -> np.ndarray:
@@ -87,14 +104,26 @@ def _runs(values: Floats) -> np.ndarray:
     return np.append(0, breaks.cumsum())
 
 
-def _in_own_regime(apart: np.ndarray, signals: Floats, tuning: Tuning) -> np.ndarray:
-    """Which results share a signal's novel value with another that stands apart, as in a grade.
+def _at_new_setting(apart: np.ndarray, switches: Floats) -> np.ndarray:
+    """Which results have a grade or set point that no ordinary result has had.
 
-    `signals` is (results, signals). A value is novel if no ordinary result has been near it.
+    `switches` is (results, signals), of the signals that are no sensors.
     """
-    ordinary = np.ma.masked_invalid(signals[~apart])
+    is_new = np.zeros(len(apart), bool)
+    for values in switches.T:
+        is_new |= ~np.isin(values, values[~apart]) & ~np.isnan(values)
+    return is_new
+
+
+def _far_out_together(apart: np.ndarray, sensors: Floats, tuning: Tuning) -> np.ndarray:
+    """Which results have a sensor far beyond the ordinary results' range, as another one has.
+
+    `sensors` is (results, signals). Among many sensors, one such result could be a coincidence.
+    """
+    ordinary = np.ma.masked_invalid(sensors[~apart])
     margin = tuning.familiar * ordinary.std(axis=0)
-    above = (signals > ordinary.max(axis=0) + margin).filled(False)
-    below = (signals < ordinary.min(axis=0) - margin).filled(False)
-    novel = np.hstack([above, below])
-    return novel[:, novel.sum(axis=0) > 1].any(axis=1)
+    above = (sensors > ordinary.max(axis=0) + margin).filled(False)
+    below = (sensors < ordinary.min(axis=0) - margin).filled(False)
+    is_far = np.hstack([above, below])
+    is_shared = is_far.sum(axis=0) > 1
+    return (is_far & is_shared).sum(axis=1) > 0

@@ -1,7 +1,7 @@
 """What the members see of a reading, in standard units, and what the reading leaves in doubt.
 
-The features are seven views of every signal, the same seven of every signal one dead time ago, and
-then the time of day as a cosine and a sine.
+The features are seven rows for every signal: its value, three filters and three moves. The same
+seven follow for one dead time ago, and then the time of day as a cosine and a sine.
 """
 
 import math
@@ -62,9 +62,9 @@ def novelty(
 ) -> float:
     """The variance, as a share of y's, that is due to a value that no sample has been near.
 
-    For a sensor it is the signal's `share` times the squared distance beyond `familiar` spreads,
-    up to `most`. Nothing is known about a new grade or set point, so its whole distance counts.
-    `sampled` is (signals, results), with each row sorted and free of NaN.
+    For a sensor it is the signal's `share` times the squared distance beyond `familiar` spreads.
+    Nothing is known about a new grade or set point, so its whole distance counts. Either distance
+    is capped at `most` spreads. `sampled` is (signals, results), each row sorted and free of NaN.
     """
     largest = 0.0
     for i in range(len(habits)):

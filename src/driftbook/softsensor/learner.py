@@ -147,7 +147,7 @@ class DEAL(Learner):
                 return mean, std, False
             # One odd row is no outage, and no reason to break `max_gap`.
             is_due = plan.gate.forces(t, step.totals.row_gap)
-            if is_due and (step.usable or self._record.was_open_before()):
+            if is_due and (step.usable or self._record.was_usable_before()):
                 return mean, std, True
             return mean, std, bool(self.wants(x, t))
         finally:

@@ -11,13 +11,13 @@ from driftbook.softsensor.anomalies import find_anomalies
 from driftbook.softsensor.effects import input_effects
 from driftbook.softsensor.ensemble import Ensemble, Fitted, Results
 from driftbook.softsensor.estimate import SETTINGS, Settings, estimate
-from driftbook.softsensor.extremes import judge_results
+from driftbook.softsensor.extremes import Extremes, judge_results
 from driftbook.softsensor.fitting import solve
 from driftbook.softsensor.kernel import Drift
 from driftbook.softsensor.readings import Readings
 from driftbook.softsensor.record import MAX_PENDING, MAX_ROWS, Cells, Record, Sample, Score, time_of
 from driftbook.softsensor.refit import fit_members
-from driftbook.softsensor.scales import Scales, find_scales, scale_of_y, time_span
+from driftbook.softsensor.scales import Scales, find_scales, time_span
 from driftbook.softsensor.selection import select
 from driftbook.softsensor.tuning import Tuning
 from driftbook.softsensor.warm_up import Median
@@ -63,7 +63,7 @@ class Model:
     def look(self, x: Cells, t: float, keep: bool) -> tuple[float, float, float, float, bool]:
         """The estimate for x at time t. With `keep`, this is the record's next row.
 
-        Returns the mean, its variance, the part of that which a sample could remove, the share that
+        Returns the mean, its variance, the variance that a sample could remove, the share that
         the last sample removed, and whether a sample drawn now would be of use.
         """
         if self.scales is None:
@@ -266,9 +266,8 @@ class Model:
         if abs(sample.y - scales.centre) > tuning.far * scales.spread:
             return True
         # The spread collapses when what looked like a new level proves to be a run of mistakes.
-        _, spread = scale_of_y(
-            self.record.working, self.readings.encoder, self.least_spread, tuning
-        )
+        y = np.array([each.y for each in self.record.working])
+        _, spread = habits.centre_and_spread(y[~self._extremes().wild], self.least_spread)
         return spread < scales.spread / 2
 
     def _results_at_next_fit(self) -> int:
@@ -309,10 +308,14 @@ class Model:
         jumps += [(t, 1.0) for t in self.record.changes if t > self.record.working[0].t]
         return np.array(jumps, float).reshape(-1, 2)
 
+    def _extremes(self) -> Extremes:
+        is_sensor = self.readings.scales.habits["is_sensor"]
+        return judge_results(self.record.working, self.readings.encoder, is_sensor, self.tuning)
+
     def _judge_extremes(self) -> np.ndarray:
         """Discount the wild results, believe the excursions, and return which those are."""
         working, spread = self.record.working, self.readings.scales.spread
-        wild, excursion = judge_results(working, self.readings.encoder, self.tuning)
+        wild, excursion = self._extremes()
         for i in np.flatnonzero(excursion):
             self.outliers.pop(working[i], None)
         for i in np.flatnonzero(wild):

@@ -83,8 +83,8 @@ class Record:
             return self._totals_at(t)
         return tick(self.totals[-1], t - self.times[-1], window, is_open, accuracy)
 
-    def was_open_before(self) -> bool:
-        """Whether a useful sample could have been drawn at the row before the newest."""
+    def was_usable_before(self) -> bool:
+        """Whether the lab was open and the feed was up at the row before the newest."""
         return len(self.totals) > 2 and self.totals[-2].open > self.totals[-3].open
 
     def add_row(self, t: float, x: Cells, totals: Totals) -> None:
@@ -168,7 +168,7 @@ class Record:
         return self.samples[later].t if later < len(self.samples) else math.inf
 
     def expected(self) -> list[Sample]:
-        """The pending requests since the newest result. An older one may well have been lost."""
+        """The pending requests after the latest-drawn result. An older one may have been lost."""
         results = bisect_right(self.working, self.now, key=time_of)
         since = self.working[results - 1].t if results else -math.inf
         return [sample for sample in self.pending if since <= sample.t <= self.now]

@@ -47,18 +47,12 @@ def find_scales(record: Record, least_spread: float | None, tuning: Tuning) -> S
     found["slack"] = step / 2
     gap = habits.usual_step([sample.t for sample in record.working])
     slowest = max(tuning.slowest_filter_steps * step, tuning.slowest_filter_gaps * gap) or 1.0
-    centre, spread = scale_of_y(record.working, encoder, least_spread, tuning)
+    wild, _ = judge_results(record.working, encoder, found["is_sensor"], tuning)
+    y = np.array([sample.y for sample in record.working])
+    centre, spread = habits.centre_and_spread(y[~wild], least_spread)
     span = time_span(record.working)
     origin = max(record.working[0].t, record.working[-2].t - span)
     return Scales(categories, found, step, slowest, origin, span, centre, spread)
-
-
-def scale_of_y(
-    results: list[Sample], encoder: Encoder, least_spread: float | None, tuning: Tuning
-) -> tuple[float, float]:
-    """The centre and the spread of y, without the wild results."""
-    y = np.array([sample.y for sample in results])
-    return habits.centre_and_spread(y[~judge_results(results, encoder, tuning).wild], least_spread)
 
 
 def time_span(results: list[Sample]) -> float:

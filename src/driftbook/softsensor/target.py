@@ -107,6 +107,7 @@ class ToTarget:
         # The price is near the squared target, and falls while the error is above the target.
         excess = (usual_rmse(errors, tuning) / target) ** 2 if errors else 1.0
         steering = min(max(excess, 1 / tuning.most_steering), tuning.most_steering)
+        # Steps carry the model's own variance, so the price is put on that scale.
         self.price = tuning.price * target**2 / steering / band_factor
         results = len(model.record.working)
         if results >= tuning.results_to_trust_noise:
@@ -121,7 +122,8 @@ class ToTarget:
 
         # Warn if much more sampling would still miss the target, and most results miss it now.
         self.out_of_reach = False
-        would_still_miss = excess * (1 - tuning.more_sampling * bought) > 1
+        left_over = 1 - tuning.more_sampling * bought  # if each further sample bought as much
+        would_still_miss = excess * left_over > 1
         if errors and results > tuning.results_to_warn and would_still_miss:
             squared = (errors.z2 * errors.variance)[-tuning.recent_requests :]
             self.out_of_reach = bool(np.median(squared) / MEDIAN_Z2 > target**2)
@@ -141,9 +143,10 @@ class ToTarget:
 
 def _ages(samples: list[Sample], tuning: Tuning) -> np.ndarray:
     """The learner's age at each sample. A few old results are no experience, and do not count."""
-    history = next((i for i, sample in enumerate(samples) if sample.requested), len(samples) - 1)
-    if history < tuning.recent_gaps:
-        samples = samples[history:]
+    requests = (i for i, sample in enumerate(samples) if sample.requested)
+    first_request = next(requests, len(samples) - 1)
+    if first_request < tuning.recent_gaps:
+        samples = samples[first_request:]
     # A clock that was set back must not make a gap negative.
     live = np.maximum.accumulate([sample.totals.live for sample in samples])
     return live - live[0]

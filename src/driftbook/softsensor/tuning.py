@@ -12,7 +12,7 @@ class Tuning:
     """The default learner's members and tuned numbers. Use it as `DEAL(..., tuning=Tuning(...))`.
 
     The defaults were tuned on simulated streams, and on real rows that no benchmark scores. In the
-    source each has a comment with its meaning and unit. A *spread* is a standard deviation over
+    source, comments give their meanings and units. A *spread* is a standard deviation over
     the results, a *z* is an error over its standard deviation, and *nats* measure log evidence.
     Some values are not round, because counts would tie with them and rounding would decide.
     """
@@ -51,19 +51,19 @@ class Tuning:
     static_variance: float = 0.5  # of each term that does not drift
     drift_variance: float = 0.05  # of each term that drifts
     gain_share: float = 0.25  # a drifting gain has this share of that
-    noise_variance: float = 0.05
+    noise_variance: float = 0.05  # of a result around the true y
     upset_rate: float = 40.0  # how many times over an upset fades in that unit of time
     detail: float = 3.5  # a detailed member's log sharpness, divided among its signals
     clock_relevance: float = 0.3  # of the time of day
 
     # ---- The prior's widths, as standard deviations of logarithms, and the fit
-    prior_width: float = 1.3
+    prior_width: float = 1.3  # of most parameters
     wide_prior_width: float = 2.6  # of a detailed member's variances
     signal_width: float = 2.2  # of each signal's relevance
     most_shrinkage: float = 16.0  # how far a logarithm may fall below its median
     most_growth: float = 8.0  # and rise above it
     fit_tolerance: float = 0.2  # nats; a step that promises less is not taken
-    fit_steps: int = 8
+    fit_steps: int = 8  # the most steps of one fit
 
     # ---- Weighing the members
     evidence_power: float = 0.25  # prior weights are the evidence to this power
@@ -78,9 +78,10 @@ class Tuning:
     wild_gap: float = 5.0  # a value this many times further out than the next stands apart
     tail_results: int = 3  # extreme values that it takes to make a tail,
     tail_ratio: float = 2.0  # and how many times further out its largest is than its smallest
+    tail_reach: float = 2.5  # it does not cover a value this many times further out than the next
     outlier_z: float = 3.5  # a result this surprising is discounted
     jump_z: float = 5.5  # a lasting shift this surprising is a jump
-    results_to_trust_jump: int = 5
+    results_to_trust_jump: int = 5  # results at a level before it counts as settled
 
     # ---- The band and the status
     scored_samples: int = 200  # the latest samples, whose errors count
@@ -111,7 +112,7 @@ class Tuning:
     min_share_of_noise: float = 1 / 3  # the price is at least this share of the noise variance
     thrift: float = 0.15  # how fast the price rises with samples that come often and buy little
     recent_requests: int = 20  # the requests over which what they bought is averaged
-    check_spacing: float = 2.55  # the gap between checks, over √(age · grain)
+    check_spacing: float = 2.55  # the gap between checks, over √(age · the grain, or a row or hour)
     grain_share: float = 0.25  # the grain, over the time in which an input moves one spread
     tight_target: float = 2.15  # checks come sooner once y's spread is this many targets,
     most_risk: float = 3.0  # by up to the root of this factor
