@@ -25,12 +25,12 @@ class Part(NamedTuple):
 MODEL_RULES = [
     Part("averaging", REAL, {"least_weight": 1.0}),
     Part("tempering", REAL, {"evidence_power": 1.0}),
-    Part("stacking", REAL, {"stacking_pull": NEVER}),
+    Part("stacking", "blind sensors", {"stacking_pull": NEVER}),
     Part("cycle cost", REAL, {"cycle_cost": 0.0}),
     Part("steady gains", REAL, {"gain_share": 1.0}),
     Part("weak clock", REAL, {"clock_relevance": 1.0}),
     Part("detail", "sharp curve", {"detail": 0.0}),
-    Part("wide priors", "precise lab", {"wide_prior_width": _USUAL.prior_width}),
+    Part("free variances", "precise lab", {"wide_prior_width": _USUAL.prior_width}),
     Part("free relevance", "idle tags", {"signal_width": _USUAL.prior_width}),
     Part("slow filters", "fast rows", {"slowest_filter_gaps": 0.0}),
     Part("common dead time", "dead time", {"common_lag_share": 0.0}),
@@ -44,16 +44,16 @@ MODEL_RULES = [
     Part("tail's reach", "typo in a grade", {"tail_reach": NEVER}),
     Part("far inputs", "spikes", {"far": NEVER}),
     Part("stuck inputs", "stuck tags", {"stuck_factor": NEVER}),
-    Part("novelty", REAL, {"most_novel_variance": 0.0}),
+    Part("novelty", "new regime", {"most_novel_variance": 0.0}),
     Part("capped novelty", REAL, {"most_novel_variance": NEVER}),
-    Part("calibration", REAL, {"band_prior_results": NEVER}),
+    Part("calibration", "growing scatter", {"band_prior_results": NEVER}),
     Part("capped misses", "typos", {"band_most_z": NEVER}),
     Part("fading errors", "growing scatter", {"error_memory": NEVER}),
 ]
 
 SAMPLING_RULES = [
     Part("timing", "new regime", {"haste": 100.0}, "budget"),  # so that credit alone decides
-    Part("curiosity", "heat waves", {"curiosity": 0.0}, "budget"),
+    Part("curiosity", "heat waves", {"curiosity": 0.0}, "target"),
     Part("quick start", "none", {"warm_up_cost": 1.0}, "budget"),
     Part("slack", "outliers", {"spend": 1.0}, "budget"),
     Part("checks", "quiet start", {"check_spacing": NEVER, "most_gap_growth": NEVER}, "target"),
@@ -63,7 +63,7 @@ SAMPLING_RULES = [
     Part("thrift", "noisy lab", {"thrift": 0.0}, "target"),
     Part("grain", "fast rows", {"grain_share": 0.0}, "target"),
     Part("patient opening", "fast rows", {"opening_stretch": 0.0}, "target"),
-    Part("noise floor", "none", {"min_share_of_noise": 0.0}, "tiny target"),
+    Part("least price", "none", {"min_share_of_noise": 0.0}, "tiny target"),
     Part("reserve", REAL, {"spec_spend": _USUAL.spend}, "spec"),
     Part("safe samples", REAL, {"spec_floor": 0.0}, "spec"),
 ]

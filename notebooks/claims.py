@@ -115,11 +115,11 @@ over_gp = times_fewer(extended, "CM+GP", FIXED, [0.25])[0, 0]
 ridge, trees = find(poster_claims, "Best in most")
 over_equal, over_best = poster.headline()
 poster_line = (
-    "- **Does DDG-DA beat its five rivals in most scores? With a linear forecaster: "
+    "- **Does DDG-DA beat its five rivals in most comparisons? With a linear forecaster: "
     f"{in_plain_words(ridge)}. With boosted trees: {in_plain_words(trees)}.** The authors' data is "
-    "private, so we used [public data](ddgda_table.ipynb). At its better setting, it wins "
-    f"{ridge.ours.value:.0f}% of the scores with the first and {trees.ours.value:.0f}% with the "
-    "second. Both shares have wide intervals.\n"
+    "private, so we used [public data](ddgda_table.ipynb). The better of two versions wins "
+    f"{ridge.ours.value:.0f}% of the comparisons with the linear forecaster, and "
+    f"{trees.ours.value:.0f}% with the trees. Both shares have wide intervals.\n"
     "- **How much does such weighting gain?** Our own version of DDG-DA lowers a linear "
     f"forecaster's error by {over_equal:.1f}% against equal weights. It gains {over_best:.1f}% "
     "against the best simple rule, such as favouring the same season. Those figures are from five "

@@ -162,11 +162,11 @@ say(
 
 # %% [markdown]
 # Several of the extra samples fall in the same long spell. So the confirmed days rise by less than
-# the off-spec samples, if at all.
+# the off-spec samples.
 #
-# Samples that go to the limit are missing elsewhere, so the error can rise. On so few plants, a
-# difference of a few percent is chance. Give `spec` when you need the lab to confirm bad product.
-# Leave it out when you need only the best estimate at every hour.
+# More samples near the limit leave fewer for the other hours, so the error can rise. On so few
+# plants, a difference of a few percent is chance. Give `spec` when you need the lab to confirm bad
+# product. Leave it out when you need only the best estimate at every hour.
 #
 # ## Can the probability be believed?
 #

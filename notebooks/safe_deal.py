@@ -372,9 +372,9 @@ alone = errors.drop(columns="average")
 worst_case = errors.div(alone.min(axis=1), axis=0).max()
 safest = worst_case.drop("average").idxmin()
 say(
-    "Compare each row with the best single member for that process. At worst, the average has "
-    f"{worst_case['average']:.1f} times its error. The safest member alone is *{safest}*, with "
-    f"{worst_case[safest]:.1f} times at worst. The point of averaging is not to beat the right "
+    "In each column, one single member has the least error. The average has at most "
+    f"{worst_case['average']:.2f} times that error. The safest member alone is *{safest}*, with up "
+    f"to {worst_case[safest]:.2f} times. The point of averaging is not to beat the right "
     "member, but to spare you the choice."
 )
 
@@ -424,9 +424,10 @@ show_table(
 )
 
 # %% [markdown]
-# No method can see the jump before the next result. This one waits for a second, which is the
+# No method can see the jump before the next result. This one needs two results, which is the
 # price of ignoring the typo. When the learner picks its own times, a result that looks like an
-# outlier brings the next sample forward.
+# outlier brings the next sample forward. Several results in the wrong unit look like a jump while
+# they last, and are discounted once right ones return.
 #
 # ## The band
 #
@@ -462,7 +463,9 @@ inside = run.y.between(run.low, run.high)
 say(
     f"From day 10 to day 25 the band holds {inside[240:600].mean():.0%} of the hours. In the next "
     f"five days it holds {inside[600:720].mean():.0%}, because it learns only from results. After "
-    f"that it holds {inside[720:].mean():.0%}. At the end `status()` gives an RMSE of "
+    f"that it holds {inside[720:].mean():.0%}, as the small errors of the calm days fade only "
+    "slowly from its memory. A few dozen results cannot set a band exactly. "
+    f"At the end `status()` gives an RMSE of "
     f"{status.rmse:.2f}, with a 95% interval from {status.low:.2f} to {status.high:.2f}. The true "
     f"RMSE since day 25 is {run_rmse(run[600:], before=True):.2f}."
 )
@@ -492,9 +495,9 @@ say(
 # room to save or borrow, so it is spent evenly.
 #
 # **Under a target,** the worth is the reducible variance over a *price*. The price starts near the
-# squared target. It falls while the recent error is above the target, and rises while it is below.
-# It also rises when many samples gain little. There are also *checks*: samples that are taken
-# because time has passed, whatever the model believes. They are why this learner cannot go silent.
+# squared target. It falls while the recent error is above the target, and rises when many samples
+# gain little. There are also *checks*: samples that are taken because time has passed, whatever the
+# model believes. They are why this learner cannot go silent.
 #
 # Hard limits come before either policy. The learner never exceeds its budget or asks a closed lab,
 # and `max_gap` forces a sample. Here both policies run a process that starts to wander on day 25.

@@ -142,8 +142,9 @@ show(
 # %% tags=["hide-input"]
 scheduled = times_fewer(narrow, "model on a schedule")
 say(
-    "The saving over practice is read off the averaged curves. That over the best rival comes "
-    "from two measured numbers. At equal cost the learner's error is "
+    "How is a saving found? For practice, we look up how many samples its curve needs to reach "
+    "the learner's error. For the best rival, we use two measured numbers. At equal cost the "
+    "learner's error is "
     f"{saving.error_ratio:.2f} times the best rival's, on the narrow streams. And a rival's error "
     f"falls by {1 - 2**saving.slope:.0%} when its samples double. The saving is how many times "
     f"more samples it takes to close that gap. On a fixed schedule, our model alone gives a factor "
@@ -194,10 +195,11 @@ say(
 
 # %% [markdown]
 # `python -m benchmarks.promise` does the same on simulated streams, with seeds that had no part in
-# the tuning. They are the paper's five priors, and a reactor with six kinds of trouble. A stream's
-# *floor* is the learner's error when it measures every row. The targets are 1.5, 2 and 3 times the
-# floor. Results that were spoiled on purpose are not scored. Floors are slow to measure, so they
-# are stored, and date from before the last tuning; `--floors` measures them again.
+# the tuning. They are the paper's five kinds of stream, which it calls *priors*, and a reactor with
+# six kinds of trouble. A stream's *floor* is the learner's error when it measures every row. The
+# targets are 1.5, 2 and 3 times the floor. Results that were spoiled on purpose are not scored.
+# Floors are slow to measure, so they are stored, and date from before the last tuning; `--floors`
+# measures them again.
 #
 # On the priors there are two rivals: `DEAL.paper`, and a schedule with a Gaussian process that
 # learns the noise. *Times fewer* is the better rival's cost over the learner's. It is taken at the
@@ -307,6 +309,11 @@ say(
 # Here both learners get the same results, on a fixed schedule. Two members for one trouble can
 # cover for each other, so they are also switched off together, in the row with a plus sign.
 #
+# [The regular members](safe_deal.ipynb#averaging-members) are joined by five others. *Sparse* sees
+# only the few inputs that seem to matter. *Late* and *late changes* see the inputs one dead time
+# late. *Baseline* learns an equation's drifting error, and *baseline changes* also lets that error
+# depend on the inputs.
+#
 # | Rule | What it does |
 # |---|---|
 # | averaging | Weighs several members, in place of using the best one |
@@ -315,7 +322,7 @@ say(
 # | cycle cost | Asks more evidence of a cycle, since among many one fits by chance |
 # | steady gains | Expects gains to drift less than the offset |
 # | weak clock | Expects the time of day to matter less than the inputs |
-# | detail, wide priors | Let some members expect a sharp response, and very little noise |
+# | detail, free variances | Let some members expect a sharp response, and very little noise |
 # | free relevance | Lets inputs differ widely in how much they matter |
 # | slow filters | Slows the filters when rows come far more often than results |
 # | common dead time, own dead times | Expects inputs to share a dead time; allows exceptions |
@@ -324,7 +331,7 @@ say(
 # | wild values | Keeps results that are far from all others out of the scales |
 # | long tails, tail's reach | Believes extreme results of many sizes, but not a lone far one |
 # | far inputs | Distrusts an input that is suddenly far outside its range |
-# | stuck inputs | Treats a frozen input as a missing one |
+# | stuck inputs | Treats a frozen input as missing: an honest band, at some cost in error |
 # | novelty, capped novelty | Widens the band at inputs unlike any sample's; limits by how much |
 # | calibration | Scales the band by past errors, in place of always doubling the variance |
 # | capped misses, fading errors | Limit what one error, and what old errors, do to the band |
@@ -398,8 +405,8 @@ say(
 # | checks | Takes samples because time has passed |
 # | steady gaps | Lets no gap be much longer than the recent ones |
 # | risk | Brings checks forward when the target is tight |
-# | steering | Samples more while the error is above the target, and less while it is below |
-# | thrift, noise floor | Hold back samples that would buy little |
+# | steering | Samples more while the error is above the target |
+# | thrift, least price | Hold back samples that would buy little |
 # | grain, patient opening | Hold back samples while the inputs, or the first results, hardly move |
 # | safe samples | Keeps some samples for times that are well within the specification |
 

@@ -114,7 +114,8 @@ show_table(
 # %% [markdown]
 # A baseline matters most at the start, while results are few. That is also when a bad one does
 # harm. The members that ignore the baseline stay in the average, and take over if it proves useless
-# or goes missing. Our equation's shape is right, so a bias update is hard to beat on it.
+# or goes missing. If the results clearly call for it, the learner also rescales the baseline. Our
+# equation's shape is right, so a bias update is hard to beat on it.
 #
 # ## Many tags
 #
@@ -179,7 +180,8 @@ show_table(
 say(
     f"The RMSE in the last five weeks is {late_rmse(searched):.2f}. With the inputs shifted by "
     f"hand it is {late_rmse(by_hand):.2f}. If you know the dead time, shift the inputs: the search "
-    "needs results before it can find anything."
+    "needs results before it can find anything. A tag with no share just shows the dead time that "
+    "the tags have in common."
 )
 
 # %% [markdown]

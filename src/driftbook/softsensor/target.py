@@ -106,7 +106,7 @@ class ToTarget:
 
         # The price is near the squared target, and falls while the error is above the target.
         excess = (usual_rmse(errors, tuning) / target) ** 2 if errors else 1.0
-        steering = min(max(excess, 1 / tuning.most_steering), tuning.most_steering)
+        steering = min(max(excess, 1.0), tuning.most_steering)
         # Steps carry the model's own variance, so the price is put on that scale.
         self.price = tuning.price * target**2 / steering / band_factor
         results = len(model.record.working)

@@ -69,7 +69,7 @@ class Tuning:
     evidence_power: float = 0.25  # prior weights are the evidence to this power
     cycle_cost: float = 7.0  # nats that a cycle must earn, because among many one fits by chance
     stacking_results: int = 100  # the latest results whose errors move the weights
-    stacking_pull: float = 15.0  # how many results the prior weights are worth
+    stacking_pull: float = 30.0  # how many results the prior weights are worth
     least_weight: float = 0.1  # a member below this share of the leader's weight is skipped
     overshoot: float = 0.5  # spreads beyond the results to which a log or a fresh jump may lead
 
@@ -106,8 +106,8 @@ class Tuning:
     spec_haste: float = 2.5  # the log of the factor by which a full reserve raises the worth
 
     # ---- Keeping to a target. The *grain* is the time in which the inputs hardly move.
-    price: float = 1.25  # the reducible variance worth a sample, over the squared target
-    most_steering: float = 3.0  # the factor by which past errors can move that price either way
+    price: float = 1.5  # the reducible variance worth a sample, over the squared target
+    most_steering: float = 3.0  # the factor by which errors above the target can lower that price
     results_to_trust_noise: int = 10  # from this many results on,
     min_share_of_noise: float = 1 / 3  # the price is at least this share of the noise variance
     thrift: float = 0.15  # how fast the price rises with samples that come often and buy little
