@@ -61,7 +61,10 @@ def section(module, subject):
 
 
 # %%
-say(f"Measured on: {'; '.join(table.machine.unique())}.")
+say(
+    f"Measured on: {'; '.join(table.machine.unique())}. The groups were timed in separate runs, "
+    "and such machines can differ twofold in speed. A ratio to a peer is always from one run."
+)
 
 # %% [markdown]
 # ## The published recipe
