@@ -302,7 +302,9 @@ say(
 # *member*, which is one of the Gaussian processes that are averaged, or a *rule*. Most parts run on
 # simulated reactors with the trouble that they are meant for. Those troubles were made for the
 # parts. So they show whether a part does its job, and not how often a real plant needs it. Parts
-# with no one trouble run on the two windows of each real stream.
+# with no one trouble run on the two windows of each real stream. Each part is shown where it helps
+# most, among the few places that we tried. For example, stacking, calibration and novelty gained
+# nothing on the real streams, and curiosity nothing on a budget.
 #
 # ### The model
 #
@@ -354,8 +356,8 @@ for ax, score, title in zip(axes, ["error", "band"], ["error", "interval score"]
     ax.axvline(0, c=INK, lw=0.8)
     ax.axhline((parts["kind"] == "member").sum() - 0.5, c=GREY, lw=0.5)
     ax.set_xscale("symlog", linthresh=10)
-    ax.set_xticks([-10, 0, 10, 100, 1000], ["−10", "0", "10", "100", "1,000"])
-    ax.set(title=title, xlim=(-12, None))
+    ax.set_xticks([0, 10, 100, 1000], ["0", "10", "100", "1,000"], size=8)
+    ax.set(title=title, xlim=(-10, None))
 reactors = removed.loc[removed["trouble"] == "none", "seed"].nunique()
 figure.supxlabel("rise without the part (%)")
 labels = parts["without"] + " (" + parts["trouble"] + ")"
